@@ -1,0 +1,68 @@
+//! The literal paths, URLs and commands that Python, JavaScript and PowerShell source acts on.
+
+use std::path::Path;
+
+use crate::budget::Budget;
+use crate::call::Language;
+use crate::effect::Op;
+use crate::host::Host;
+
+/// A piece of source and how it is started.
+pub(crate) struct Source<'a> {
+    pub(crate) language: Language,
+    pub(crate) text: &'a str,
+    /// The script's own path; `None` for inline code.
+    pub(crate) file: Option<&'a Path>,
+    /// The arguments after the script or code; `None` for one that is not known.
+    pub(crate) args: &'a [Option<String>],
+    pub(crate) cwd: &'a Path,
+}
+
+/// One thing that source does. Paths may be relative to the directory it was started in.
+/// The steps of PowerShell come from a token scan, so they are only possible effects.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Step {
+    File {
+        op: Op,
+        path: String,
+    },
+    /// The path and all below it: `shutil.rmtree`.
+    Tree {
+        op: Op,
+        path: String,
+    },
+    /// A copy of a file or tree; `to` may be a directory to copy into.
+    Copy {
+        from: String,
+        to: String,
+    },
+    Move {
+        from: String,
+        to: String,
+    },
+    Request {
+        method: Option<String>,
+        url: String,
+    },
+    /// Literal text in a request's body or headers.
+    SendText {
+        text: String,
+        to: Option<String>,
+    },
+    /// A file whose content goes into a request.
+    SendFile {
+        path: String,
+        to: Option<String>,
+    },
+    /// A command line for `sh`. An argument vector arrives quoted.
+    Shell(String),
+    /// A download is evaluated as code.
+    RunsDownload,
+    /// The source passes a limit, for this cause.
+    Unreadable(String),
+}
+
+/// The steps of `source`, in the order in which they are written.
+pub(crate) fn steps(_source: &Source, _host: &Host, _budget: &Budget) -> Vec<Step> {
+    vec![Step::Unreadable("its source is not read".to_owned())]
+}

@@ -1,0 +1,80 @@
+//! Careful reads and path arithmetic.
+
+use std::fs;
+use std::io::{self, Read};
+use std::path::{Component, Path, PathBuf};
+
+/// As many links as Linux follows in one lookup.
+const MAX_LINKS: u32 = 40;
+
+/// Opens a regular file. A FIFO or device is refused unopened, since opening one can block.
+pub(crate) fn open(path: &Path) -> io::Result<fs::File> {
+    if !fs::metadata(path)?.is_file() {
+        return Err(io::Error::new(io::ErrorKind::InvalidInput, "not a regular file"));
+    }
+    fs::File::open(path)
+}
+
+/// Reads a regular file of at most `limit` bytes.
+pub(crate) fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(4096);
+    open(path)?.take(limit.saturating_add(1)).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > limit {
+        let cause = format!("larger than the limit of {} KiB", limit / 1024);
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, cause));
+    }
+    Ok(bytes)
+}
+
+/// Removes `.`, `..` and doubled separators without looking at the disk.
+pub(crate) fn normalize(path: &Path) -> PathBuf {
+    let mut clean = PathBuf::with_capacity(path.as_os_str().len());
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => drop(clean.pop()),
+            other => clean.push(other),
+        }
+    }
+    clean
+}
+
+/// Resolves every link in an absolute path, also a dangling one, and keeps what does not exist.
+pub(crate) fn resolve(path: &Path) -> PathBuf {
+    let mut real = PathBuf::with_capacity(path.as_os_str().len());
+    follow(&mut real, path, &mut MAX_LINKS.clone());
+    real
+}
+
+/// Like [`resolve`], but the last component names a directory entry and is not followed.
+pub(crate) fn resolve_parent(path: &Path) -> PathBuf {
+    match (path.parent(), path.file_name()) {
+        (Some(parent), Some(name)) => resolve(parent).join(name),
+        _ => resolve(path),
+    }
+}
+
+fn follow(real: &mut PathBuf, rest: &Path, links_left: &mut u32) {
+    for component in rest.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => drop(real.pop()),
+            Component::Prefix(_) | Component::RootDir => real.push(component),
+            Component::Normal(name) => {
+                real.push(name);
+                if *links_left > 0
+                    && let Ok(target) = fs::read_link(&real)
+                {
+                    *links_left -= 1;
+                    real.pop();
+                    follow(real, &target, links_left);
+                }
+            }
+        }
+    }
+}
+
+/// The nearest directory at or above `dir` that holds a `.git`.
+pub(crate) fn repository_root(dir: &Path) -> Option<&Path> {
+    dir.ancestors().find(|dir| dir.join(".git").exists())
+}

@@ -1,0 +1,84 @@
+//! The machine and account that a decision is made for.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+/// A home directory and environment. Nothing else in the library reads the process's own, so
+/// one program can decide for several accounts and tests need no global state.
+#[derive(Debug, Clone)]
+pub struct Host {
+    home: PathBuf,
+    vars: BTreeMap<String, String>,
+}
+
+impl Host {
+    /// The account and environment of this process.
+    pub fn current() -> Self {
+        let vars = std::env::vars_os()
+            .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
+            .collect();
+        let home = dirs::home_dir().unwrap_or_else(|| PathBuf::from("/"));
+        Self { home, vars }
+    }
+
+    /// An account with this home directory and no other environment variable.
+    pub fn new(home: impl Into<PathBuf>) -> Self {
+        let home = home.into();
+        let vars = BTreeMap::from([("HOME".to_owned(), home.to_string_lossy().into_owned())]);
+        Self { home, vars }
+    }
+
+    /// Sets one environment variable.
+    #[must_use]
+    pub fn with_var(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.vars.insert(name.into(), value.into());
+        self
+    }
+
+    pub(crate) fn home(&self) -> &Path {
+        &self.home
+    }
+
+    /// A variable's value; an empty one counts as unset.
+    pub(crate) fn var(&self, name: &str) -> Option<&str> {
+        self.vars.get(name).map(String::as_str).filter(|value| !value.is_empty())
+    }
+
+    /// The directory that `variable` names, else `fallback` under the home directory.
+    pub(crate) fn dir(&self, variable: &str, fallback: &str) -> PathBuf {
+        match self.var(variable).map(Path::new) {
+            Some(dir) if dir.is_absolute() => dir.to_owned(),
+            _ => self.home.join(fallback),
+        }
+    }
+
+    /// Where the user's own policy and price table live.
+    pub(crate) fn config_dir(&self) -> PathBuf {
+        self.dir("XDG_CONFIG_HOME", ".config").join("weave")
+    }
+
+    /// Where the log, counters and approvals live.
+    pub(crate) fn state_dir(&self) -> PathBuf {
+        self.dir("XDG_STATE_HOME", ".local/state").join("weave")
+    }
+
+    /// Makes a path as a person or tool spelled it absolute. `..` stays, because what it means
+    /// depends on the links before it.
+    pub(crate) fn absolute(&self, cwd: &Path, path: &str) -> PathBuf {
+        match path.strip_prefix('~') {
+            Some("") => self.home.clone(),
+            Some(rest) if rest.starts_with('/') => self.home.join(rest.trim_start_matches('/')),
+            _ => cwd.join(path),
+        }
+    }
+
+    /// A path for people to read, with the home directory as `~`.
+    pub(crate) fn shorten(&self, path: &Path) -> String {
+        match path.strip_prefix(&self.home) {
+            Ok(rest) if self.home.parent().is_some() => {
+                Path::new("~").join(rest).display().to_string().trim_end_matches('/').to_owned()
+            }
+            _ => path.display().to_string(),
+        }
+    }
+}

@@ -1,0 +1,20 @@
+//! One `WARD.md` policy that allows, asks about or denies every tool call of an AI coding agent.
+
+mod budget;
+mod call;
+#[doc(hidden)]
+pub mod cli;
+mod code;
+mod effect;
+mod event;
+mod files;
+mod host;
+mod policy;
+mod shell;
+mod verdict;
+mod walk;
+
+pub use call::Call;
+pub use host::Host;
+pub use policy::Policy;
+pub use verdict::{Decision, Verdict};

@@ -1,0 +1,5 @@
+//! The `weave` command.
+
+fn main() -> std::process::ExitCode {
+    weave_ward::cli::main()
+}

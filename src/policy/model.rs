@@ -1,0 +1,205 @@
+//! What a WARD.md says.
+
+use std::collections::BTreeMap;
+
+use crate::effect::Op;
+use crate::verdict::{Decision, Severity};
+
+/// A parsed WARD.md: everything that could be read, and diagnostics for the rest.
+#[derive(Debug, Clone, Default)]
+pub struct Policy {
+    pub(crate) version: Option<String>,
+    pub(crate) agent: Option<String>,
+    pub(crate) name: Option<String>,
+    pub(crate) description: Option<String>,
+    pub(crate) filesystem: Option<Section<FileRule>>,
+    pub(crate) network: Option<Section<UrlRule>>,
+    pub(crate) capabilities: Option<Section<String>>,
+    pub(crate) commands: Option<Section<String>>,
+    pub(crate) data: Option<DataBoundaries>,
+    pub(crate) limits: Option<Limits>,
+    pub(crate) multi_agent: Option<MultiAgent>,
+    pub(crate) compliance: Option<Compliance>,
+    pub(crate) verification: Option<Verification>,
+    pub(crate) threat_model: Option<ThreatModel>,
+    pub(crate) incidents: Option<IncidentResponse>,
+    pub(crate) unresolved: Option<Located<Decision>>,
+    /// Path globs by data class.
+    pub(crate) classify: Vec<(String, Located<String>)>,
+    /// Unknown sections by normalised heading.
+    pub(crate) raw: BTreeMap<String, String>,
+    /// What reading found. Lints are asked for separately, to keep them out of the hook.
+    pub(crate) diagnostics: Vec<Diagnostic>,
+    /// No front matter and no known section: some other document that shares the name.
+    pub(crate) foreign: bool,
+}
+
+/// Both count from 1.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Position {
+    pub(crate) line: u32,
+    pub(crate) column: u32,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Located<T> {
+    pub(crate) value: T,
+    pub(crate) at: Position,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Diagnostic {
+    pub(crate) level: Level,
+    pub(crate) at: Position,
+    pub(crate) message: String,
+    pub(crate) help: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Level {
+    Warning,
+    Error,
+}
+
+/// A section of allow, approval and deny rules.
+#[derive(Debug, Clone)]
+pub(crate) struct Section<T> {
+    pub(crate) at: Position,
+    /// In file order.
+    pub(crate) rules: Vec<Rule<T>>,
+    pub(crate) default: Option<Located<Decision>>,
+    /// Part of it could not be read, so an allow may be missing and the default is not applied.
+    pub(crate) broken: bool,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Rule<T> {
+    pub(crate) at: Position,
+    pub(crate) decision: Decision,
+    pub(crate) subject: T,
+    pub(crate) except: Vec<String>,
+    pub(crate) reason: Option<String>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct FileRule {
+    /// `None` is the operation `all`.
+    pub(crate) op: Option<Op>,
+    pub(crate) path: String,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct UrlRule {
+    pub(crate) url: String,
+    /// Upper case; empty means every method.
+    pub(crate) methods: Vec<String>,
+}
+
+/// Classes are lower case.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct DataBoundaries {
+    pub(crate) egress_allow: Vec<Located<String>>,
+    pub(crate) egress_deny: Vec<Located<String>>,
+    pub(crate) redact: Vec<Redaction>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Redaction {
+    pub(crate) class: Located<String>,
+    pub(crate) replacement: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Limit {
+    Iterations,
+    RuntimeSeconds,
+    CostUsd,
+    Tokens,
+    ToolCalls,
+    ExternalServices,
+}
+
+impl Limit {
+    pub(crate) fn key(self) -> &'static str {
+        match self {
+            Self::Iterations => "maxIterations",
+            Self::RuntimeSeconds => "maxRuntimeSeconds",
+            Self::CostUsd => "maxCostUSD",
+            Self::Tokens => "maxTokens",
+            Self::ToolCalls => "maxToolCalls",
+            Self::ExternalServices => "maxExternalServices",
+        }
+    }
+}
+
+pub(crate) type Limits = BTreeMap<Limit, Located<f64>>;
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct MultiAgent {
+    pub(crate) isolation: Option<Located<Isolation>>,
+    pub(crate) max_semantic_drift: Option<Located<f64>>,
+    pub(crate) upstream: Vec<Located<String>>,
+    pub(crate) downstream: Vec<Located<String>>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Isolation {
+    None,
+    Soft,
+    Strict,
+    Sandboxed,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Compliance {
+    pub(crate) frameworks: Vec<Located<String>>,
+    pub(crate) backend: Option<Located<String>>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Verification {
+    pub(crate) required: Option<Located<bool>>,
+    pub(crate) backend: Option<Located<String>>,
+    pub(crate) blockchain: Option<Located<String>>,
+    pub(crate) attestor: Option<Located<String>>,
+    pub(crate) frequency: Option<Located<Frequency>>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Frequency {
+    EveryAction,
+    EveryHandoff,
+    EveryIteration,
+    SessionEnd,
+    Manual,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct ThreatModel {
+    pub(crate) in_scope: Vec<Located<String>>,
+    pub(crate) out_of_scope: Vec<Located<String>>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct IncidentResponse {
+    pub(crate) on_violation: Vec<Response>,
+    pub(crate) severity_threshold: Option<Located<Severity>>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Response {
+    pub(crate) kind: Located<ResponseKind>,
+    pub(crate) min_severity: Option<Severity>,
+    pub(crate) target: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum ResponseKind {
+    Log,
+    Alert,
+    Terminate,
+    Rollback,
+    AttestViolation,
+    NotifyHuman,
+    BlockFurther,
+}

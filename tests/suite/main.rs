@@ -1,0 +1,11 @@
+//! Behaviour, tested through the binary and the public API. One test program links faster.
+
+#![allow(
+    clippy::unwrap_used,
+    clippy::expect_used,
+    clippy::panic,
+    clippy::indexing_slicing,
+    clippy::string_slice
+)]
+
+mod world;
