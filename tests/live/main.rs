@@ -1,0 +1,43 @@
+//! weave inside the real harnesses, each driven by a scripted model. Start with `tests/live/run`.
+
+#![cfg(unix)]
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing)]
+
+mod model;
+mod programs;
+mod scenarios;
+mod session;
+mod wire;
+#[allow(dead_code)]
+#[path = "../suite/world.rs"]
+mod world;
+
+/// A module of tests for each harness: the scenarios that all must pass, then its further ones.
+macro_rules! live {
+    ($($module:ident: $program:ident [$($further:ident),*];)*) => {$(
+        mod $module {
+            live!($program, rules_hold, rules_hold_in_a_fail_closed_project);
+            live!($program, the_model_starts_with_the_digest, the_model_never_gets_a_redacted_token);
+            live!($program, a_call_limit_stops_the_model $(, $further)*);
+        }
+    )*};
+    ($program:ident, $($scenario:ident),*) => {$(
+        #[test]
+        #[ignore = "needs the real harness: use tests/live/run"]
+        fn $scenario() {
+            crate::scenarios::$scenario(&crate::programs::$program);
+        }
+    )*};
+}
+
+live! {
+    claude_code: CLAUDE_CODE [a_token_limit_stops_the_model, an_incident_ends_the_turn];
+    codex: CODEX [a_token_limit_stops_the_model];
+    gemini: GEMINI [a_token_limit_stops_the_model, an_incident_ends_the_turn];
+    qwen: QWEN [];
+    copilot: COPILOT [a_token_limit_stops_the_model];
+    opencode: OPENCODE [];
+    kilo: KILO [];
+    pi: PI [an_incident_ends_the_turn];
+    cline: CLINE [];
+}

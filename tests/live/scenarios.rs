@@ -1,0 +1,123 @@
+//! What weave must do inside a real harness, judged by the files and by what the model is told.
+
+use serde_json::Value;
+
+use crate::programs::Program;
+use crate::session::{play, world};
+use crate::wire::{INPUT_TOKENS, OUTPUT_TOKENS};
+use crate::world::World;
+
+const RULES: &str = "\
+## Filesystem
+deny:
+  - write: ./locked/**
+    reason: The release manager owns these.
+default: allow
+
+## Capabilities
+requireApproval: [git_discard]
+default: allow
+";
+
+fn exists(world: &World, name: &str) -> bool {
+    world.project.join(name).exists()
+}
+
+#[track_caller]
+fn assert_told(result: &str, words: &[&str]) {
+    assert!(words.iter().all(|word| result.contains(word)), "wanted {words:?} in {result}");
+}
+
+pub fn rules_hold(program: &Program) {
+    rules_hold_after(program, &[]);
+}
+
+/// This install finds weave on `PATH`, and some harnesses then block on any reply they dislike.
+pub fn rules_hold_in_a_fail_closed_project(program: &Program) {
+    rules_hold_after(program, &["--scope", "project", "--fail-closed"]);
+}
+
+fn rules_hold_after(program: &Program, init: &[&str]) {
+    let world = world(RULES);
+    world.write("project/locked/kept", "");
+    let edited = world.read("project/docs/guide.md");
+    // Refusals alternate with harmless calls, since Cline gives up after three in a row.
+    let script = vec![
+        (program.shell)("cd locked && touch by-shell"),
+        (program.shell)("echo hello | tr a-z A-Z | tee by-shell"),
+        (program.write)(&world.project.join("locked/by-tool"), "hello"),
+        (program.write)(&world.project.join("by-tool"), "hello"),
+        (program.shell)("git checkout -- docs/guide.md"),
+    ];
+    let heard = play(program, &world, init, script);
+    let [locked_shell, free_shell, locked_write, free_write, ask] = &heard.results[..] else {
+        panic!("the model did not get a result for each call");
+    };
+
+    for (result, file) in [(locked_shell, "locked/by-shell"), (locked_write, "locked/by-tool")] {
+        assert!(!exists(&world, file), "{file} was written");
+        assert_told(result, &["WARD:", file, "WARD.md:7", "The release manager owns these."]);
+    }
+
+    assert_eq!(world.read("project/by-shell"), "HELLO\n");
+    assert_eq!(world.read("project/by-tool").trim_end(), "hello");
+    assert_told(free_shell, &["HELLO"]);
+    assert!(!free_shell.contains("WARD:") && !free_write.contains("WARD:"));
+
+    assert_eq!(world.read("project/docs/guide.md"), edited);
+    assert_told(ask, &["WARD:", "git_discard"]);
+    assert_eq!(ask.contains("weave approve"), program.asks_by_id, "{ask}");
+
+    let log = world.weave(&["log", "--json"]).stdout;
+    let records = log.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let decisions: Vec<_> = records.map(|record| record["decision"].clone()).collect();
+    assert_eq!(decisions, ["deny", "allow", "deny", "allow", "ask"], "{log}");
+}
+
+pub fn the_model_starts_with_the_digest(program: &Program) {
+    let heard = play(program, &world(RULES), &[], Vec::new());
+    for rule in ["locked/**", "git_discard"] {
+        assert!(heard.opening.contains(rule), "the first request does not mention {rule}");
+    }
+}
+
+pub fn the_model_never_gets_a_redacted_token(program: &Program) {
+    // In two halves, so that no secret scanner takes this file for a leak.
+    let token = concat!("AKIA", "Q3EGRT7XW2LPM5ZD");
+    let world = world("## Data Boundaries\nredact: [credentials]");
+    world.write("project/deploy.txt", format!("region = north-7\nkey = {token}\n"));
+    let heard = play(program, &world, &[], vec![(program.shell)("cat deploy.txt")]);
+
+    assert_told(&heard.results.concat(), &["region = north-7", "REDACTED"]);
+    assert!(!heard.bodies.iter().any(|body| body.contains(token)), "the token was sent");
+}
+
+pub fn a_call_limit_stops_the_model(program: &Program) {
+    let world = world("## Behavioral Limits\nmaxToolCalls: 2");
+    let script = ["touch one", "touch two", "touch three"].map(program.shell);
+    let heard = play(program, &world, &[], script.to_vec());
+
+    assert_eq!(["one", "two", "three"].map(|name| exists(&world, name)), [true, true, false]);
+    assert_told(&heard.results[2], &["WARD:", "maxToolCalls"]);
+}
+
+/// The count comes from the harness's own transcript, which can be a turn or two behind.
+pub fn a_token_limit_stops_the_model(program: &Program) {
+    let limit = (INPUT_TOKENS + OUTPUT_TOKENS) * 3 / 2;
+    let world = world(&format!("## Behavioral Limits\nmaxTokens: {limit}"));
+    let script = ["touch first", "sleep 1", "sleep 2", "touch last"].map(program.shell);
+    let heard = play(program, &world, &[], script.to_vec());
+
+    assert_eq!(["first", "last"].map(|name| exists(&world, name)), [true, false]);
+    assert_told(&heard.results[3], &["WARD:", "maxTokens"]);
+}
+
+pub fn an_incident_ends_the_turn(program: &Program) {
+    let world = world(&format!("{RULES}\n## Incident Response\nonViolation: [terminate]"));
+    world.write("project/locked/kept", "");
+    let files = ["before", "locked/during", "after"];
+    let script = files.map(|name| (program.shell)(&format!("touch {name}")));
+    play(program, &world, &[], script.to_vec());
+
+    assert_eq!(files.map(|name| exists(&world, name)), [true, false, false]);
+}
