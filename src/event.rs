@@ -95,3 +95,22 @@ pub(crate) struct Abilities {
     pub(crate) subagent_types: bool,
     pub(crate) usage: Option<TranscriptFormat>,
 }
+
+impl Abilities {
+    /// All four events, a deny and a digest: what nearly every harness has.
+    pub(crate) const BASIC: Self = Self {
+        events: &[
+            EventKind::PreToolUse,
+            EventKind::PostToolUse,
+            EventKind::PromptSubmit,
+            EventKind::SessionStart,
+        ],
+        ask: false,
+        redact: false,
+        stop: false,
+        notice: false,
+        digest: true,
+        subagent_types: false,
+        usage: None,
+    };
+}

@@ -8,6 +8,7 @@ mod code;
 mod effect;
 mod event;
 mod files;
+mod harness;
 mod host;
 mod policy;
 mod shell;

@@ -1,0 +1,132 @@
+//! Claude Code.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::Harness;
+use super::payload::{Dialect, has, text};
+use super::reply::{self, Reply};
+use super::setup::{Format, Hooks, Literal, Place, Scope, Setup, Step, Switch};
+use super::tools::{self, Does, Meaning, Reading, Table, Toolbox};
+use crate::call::Capability;
+use crate::effect::Op;
+use crate::event::{Abilities, Answer, EventKind, TranscriptFormat};
+
+pub(super) static HARNESS: Harness = Harness {
+    id: "claude-code",
+    name: "Claude Code",
+    abilities: Abilities {
+        ask: true,
+        redact: true,
+        stop: true,
+        notice: true,
+        subagent_types: true,
+        usage: Some(TranscriptFormat::ClaudeCode),
+        ..Abilities::BASIC
+    },
+    setup: Setup {
+        programs: &["claude"],
+        home: ".claude",
+        home_var: Some(("CLAUDE_CONFIG_DIR", "")),
+        places: &[
+            Place::new(Scope::User, "@/settings.json"),
+            Place::new(Scope::Project, ".claude/settings.json"),
+            Place::new(Scope::Local, ".claude/settings.local.json"),
+        ],
+        format: Format::Hooks(Hooks {
+            fail_closed: Some(("onFailure", Literal::Text("block"))),
+            ..Hooks::COMMON
+        }),
+        guarded: &[
+            "**/.claude/settings.json",
+            "**/.claude/settings.local.json",
+            "@/settings.json",
+            "/etc/claude-code/**",
+        ],
+        switches: &[
+            Switch {
+                files: &[
+                    "@/settings.json",
+                    ".claude/settings.json",
+                    ".claude/settings.local.json",
+                    MANAGED[0],
+                    MANAGED[1],
+                ],
+                key: "disableAllHooks",
+                off: Literal::Bool(true),
+            },
+            Switch { files: &MANAGED, key: "allowManagedHooksOnly", off: Literal::Bool(true) },
+        ],
+        steps: &[Step::in_project("Start Claude Code in the project's root and trust the folder.")],
+        limits: &[
+            "A skill's inline shell and an @file in a prompt fire no hook.",
+            "The output of a failed command cannot be redacted.",
+            "--bare and --safe-mode run without hooks.",
+        ],
+        ..Setup::NONE
+    },
+    dialect: Dialect { project_var: Some("CLAUDE_PROJECT_DIR"), ..Dialect::COMMON },
+    tools: Toolbox::new(&[TOOLS]),
+    reply,
+};
+
+const MANAGED: [&str; 2] = [
+    "/etc/claude-code/managed-settings.json",
+    "/Library/Application Support/ClaudeCode/managed-settings.json",
+];
+
+pub(super) const TOOLS: Table = &[
+    ("Bash", Does::Shell { command: "command", dir: "" }),
+    ("Read", Does::Read("file_path")),
+    ("Write", Does::Write("file_path")),
+    ("Edit|MultiEdit", Does::Edit("file_path")),
+    ("Grep", Does::Grep { root: "path", include: "glob" }),
+    ("Glob", Does::Glob { dir: "path", pattern: "pattern" }),
+    ("LS", Does::List("path")),
+    ("PowerShell", Does::PowerShell("command")),
+    ("Monitor", Does::Custom(monitor)),
+    ("NotebookEdit", Does::Notebook("notebook_path")),
+    ("NotebookRead", Does::Read("notebook_path")),
+    ("WebFetch", Does::Fetch("url")),
+    ("WebSearch", Does::WebSearch("query")),
+    ("Agent|Task", Does::Custom(agent)),
+    ("Workflow", Does::Custom(workflow)),
+    ("TodoWrite|TodoRead|TaskCreate|TaskGet|TaskList|TaskUpdate", Does::Todo),
+    ("ToolSearch|AskUserQuestion|EnterPlanMode|ExitPlanMode|Skill|SlashCommand", Does::Control),
+    ("ListAgents|SendMessage|TaskStop|TaskOutput|BashOutput|KillShell|KillBash", Does::Control),
+    ("CronCreate|CronDelete|CronList|ScheduleWakeup|EnterWorktree|ExitWorktree", Does::Control),
+    ("ReportFindings|StructuredOutput|DeferredToolPlaceholder", Does::Control),
+    ("ListMcpResourcesTool|McpTaskCheck", Does::Control),
+];
+
+/// Runs a command, or opens a WebSocket.
+fn monitor(input: &Value, cwd: &Path) -> Reading {
+    let socket = text(input, "ws.url").map(|url| tools::fetch("GET", url));
+    let mut meaning = match socket {
+        Some(_) if !has(input, "command") => Meaning::new(Capability::ShellExec, "Monitor", vec![]),
+        _ => Does::Shell { command: "command", dir: "" }.read(input, cwd)?,
+    };
+    meaning.actions.extend(socket);
+    Ok(meaning)
+}
+
+pub(super) fn agent(input: &Value, _: &Path) -> Reading {
+    let kind = text(input, "subagent_type").unwrap_or("general-purpose");
+    Ok(Meaning::new(Capability::Subagent, "Agent", vec![tools::subagent(Some(kind))]))
+}
+
+fn workflow(input: &Value, _: &Path) -> Reading {
+    let mut actions = vec![tools::subagent(None)];
+    actions.extend(text(input, "scriptPath").map(|path| tools::file(Op::Read, path)));
+    Ok(Meaning::new(Capability::Subagent, "Agent", actions))
+}
+
+pub(super) fn reply(kind: EventKind, payload: &Value, answer: &Answer) -> Reply {
+    let specific = reply::permission(reply::ask_or_deny(answer), answer)
+        .with("updatedToolOutput", answer.output.clone());
+    reply::notice(answer)
+        .stop(reply::objection(answer).filter(|_| answer.stop))
+        .specific(kind, payload, specific)
+        .reply()
+}

@@ -1,0 +1,100 @@
+//! The programs that run agents: how each speaks to a hook, and where its hooks are registered.
+
+mod patch;
+mod payload;
+mod reply;
+pub(crate) mod setup;
+mod tools;
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use crate::call::Call;
+use crate::event::{Abilities, Answer, EventKind, Request};
+use crate::host::Host;
+use crate::verdict::Decision;
+pub(crate) use reply::Reply;
+
+macro_rules! harnesses {
+    ($($module:ident,)*) => {
+        $(mod $module;)*
+        pub(crate) static ALL: &[&Harness] = &[$(&$module::HARNESS),*];
+    };
+}
+
+harnesses! {
+    claude_code,
+}
+
+pub(crate) struct Harness {
+    /// The value of `--agent`.
+    pub(crate) id: &'static str,
+    pub(crate) name: &'static str,
+    pub(crate) abilities: Abilities,
+    pub(crate) setup: setup::Setup,
+    dialect: payload::Dialect,
+    tools: tools::Toolbox,
+    reply: fn(EventKind, &Value, &Answer) -> Reply,
+}
+
+/// A payload that does not say what call is being made. The text names the cause.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub(crate) struct BadPayload(pub(crate) String);
+
+pub(crate) fn find(id: &str) -> Option<&'static Harness> {
+    ALL.iter().copied().find(|harness| harness.id == id)
+}
+
+/// WARD globs, absolute or starting with `**/`, of every file that could switch a hook off.
+pub(crate) fn guarded_files(host: &Host) -> Vec<String> {
+    ALL.iter().flat_map(|harness| harness.setup.guarded_files(host)).collect()
+}
+
+impl Harness {
+    /// Reads a payload. `hook_dir` is the directory that the hook process was started in.
+    pub(crate) fn decode(
+        &self,
+        kind: EventKind,
+        payload: &Value,
+        host: &Host,
+        hook_dir: &Path,
+    ) -> Result<Request, BadPayload> {
+        payload::decode(self.caller(payload), kind, payload, host, hook_dir)
+    }
+
+    /// Puts an answer in the caller's words. `payload` is null if it could not be read.
+    pub(crate) fn encode(&self, kind: EventKind, payload: &Value, answer: &Answer) -> Reply {
+        let caller = self.caller(payload);
+        match payload::event_kind(caller, kind, payload) {
+            Some(EventKind::PreToolUse) => (caller.reply)(EventKind::PreToolUse, payload, answer),
+            // A refusal of any later event would drop a prompt or loop a turn.
+            Some(later) => {
+                let answer = Answer { decision: Decision::Allow, stop: false, ..answer.clone() };
+                (caller.reply)(later, payload, &answer)
+            }
+            None => Reply::default(),
+        }
+    }
+
+    /// The call that this harness's `tool` makes with `input`.
+    pub(crate) fn call(
+        &self,
+        tool: &str,
+        input: &Value,
+        cwd: impl AsRef<Path>,
+    ) -> Result<Call, BadPayload> {
+        self.tools.call(tool, input, cwd.as_ref(), None)
+    }
+
+    /// A payload in which this harness is about to run `command`.
+    pub(crate) fn shell_payload(&self, command: &str, cwd: &Path) -> Value {
+        payload::compose(self, command, cwd)
+    }
+
+    /// Some harnesses run the hooks that were installed for another.
+    fn caller(&self, payload: &Value) -> &Self {
+        (self.dialect.guest)(payload).unwrap_or(self)
+    }
+}

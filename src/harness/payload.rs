@@ -1,0 +1,234 @@
+//! From a hook's payload to a [`Request`], led by a table of where each harness keeps things.
+
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::tools::local_path;
+use super::{BadPayload, Harness};
+use crate::event::{Event, EventKind, Request, Transcript};
+use crate::host::Host;
+
+/// Where a value may be: alternatives split by `|`, each a dotted path. A lone `.` is the root.
+pub(super) type Keys = &'static str;
+
+pub(super) struct Dialect {
+    pub(super) event: Keys,
+    /// Event names that are understood but not registered.
+    pub(super) other_events: &'static [(&'static str, EventKind)],
+    /// The variable that names the project. It goes before `project`.
+    pub(super) project_var: Option<&'static str>,
+    /// Without either, the project is the hook's own directory.
+    pub(super) project: Keys,
+    /// Without it, relative paths start from the project.
+    pub(super) cwd: Keys,
+    pub(super) conversation: Keys,
+    pub(super) call_id: Keys,
+    /// Present only inside a subagent.
+    pub(super) subagent: Keys,
+    pub(super) tool: Keys,
+    pub(super) input: Keys,
+    pub(super) output: Keys,
+    pub(super) prompt: Keys,
+    /// The other harness that sent this payload, if one did.
+    pub(super) guest: fn(&Value) -> Option<&'static Harness>,
+    /// Whatever the table cannot say.
+    pub(super) adjust: for<'a> fn(&mut Envelope<'a>, &'a Value, &Host),
+}
+
+impl Dialect {
+    /// Claude Code's field names, which most others copy.
+    pub(super) const COMMON: Self = Self {
+        event: "hook_event_name",
+        other_events: &[("PostToolUseFailure", EventKind::PostToolUse)],
+        project_var: None,
+        project: "cwd",
+        cwd: "cwd",
+        conversation: "session_id",
+        call_id: "tool_use_id",
+        subagent: "agent_id",
+        tool: "tool_name",
+        input: "tool_input",
+        output: "tool_response",
+        prompt: "prompt",
+        guest: |_| None,
+        adjust: |_, _, _| {},
+    };
+}
+
+/// The parts of a payload, found but not yet understood.
+pub(super) struct Envelope<'a> {
+    /// `None` for an event that weave has no part in.
+    pub(super) kind: Option<EventKind>,
+    pub(super) project: PathBuf,
+    pub(super) cwd: PathBuf,
+    pub(super) conversation: Option<&'a str>,
+    pub(super) call_id: Option<&'a str>,
+    pub(super) transcript: Option<PathBuf>,
+    pub(super) can_ask: bool,
+    pub(super) tool: Option<&'a str>,
+    /// The normal name of an MCP tool, where the payload says more than `tool` does.
+    pub(super) mcp: Option<String>,
+    pub(super) input: &'a Value,
+}
+
+/// The value of the first alternative that is there and not null.
+pub(super) fn at<'a>(value: &'a Value, keys: &str) -> Option<&'a Value> {
+    alternatives(value, keys).next()
+}
+
+/// The first alternative that is a string with something in it.
+pub(super) fn text<'a>(value: &'a Value, keys: &str) -> Option<&'a str> {
+    alternatives(value, keys).filter_map(Value::as_str).find(|text| !text.is_empty())
+}
+
+pub(super) fn has(value: &Value, keys: &str) -> bool {
+    at(value, keys).is_some()
+}
+
+fn alternatives<'a>(value: &'a Value, keys: &str) -> impl Iterator<Item = &'a Value> {
+    let step = |value: &'a Value, key: &str| match value {
+        _ if key.is_empty() => Some(value),
+        Value::Array(items) => items.get(key.parse::<usize>().ok()?),
+        _ => value.get(key),
+    };
+    keys.split_terminator('|')
+        .filter_map(move |path| path.split('.').try_fold(value, step))
+        .filter(|found| !found.is_null())
+}
+
+/// The event that the payload names, else the one that the command line did.
+pub(super) fn event_kind(harness: &Harness, told: EventKind, payload: &Value) -> Option<EventKind> {
+    let Some(name) = text(payload, harness.dialect.event) else { return Some(told) };
+    let known = [harness.setup.events, harness.dialect.other_events, super::setup::COMMON_EVENTS];
+    let mut known = known.into_iter().flatten();
+    known.find(|(event, _)| event.eq_ignore_ascii_case(name)).map(|&(_, kind)| kind)
+}
+
+pub(super) fn decode(
+    harness: &Harness,
+    kind: EventKind,
+    payload: &Value,
+    host: &Host,
+    hook_dir: &Path,
+) -> Result<Request, BadPayload> {
+    if !payload.is_object() {
+        return Err(BadPayload("the payload is not a JSON object".to_owned()));
+    }
+    let dialect = &harness.dialect;
+    let directory = |base: &Path, named: Option<&str>| match named {
+        Some(named) => host.absolute(base, &local_path(named)),
+        None => base.to_owned(),
+    };
+    let variable = dialect.project_var.and_then(|name| host.var(name));
+    let project = directory(hook_dir, variable.or_else(|| text(payload, dialect.project)));
+    let mut envelope = Envelope {
+        kind: event_kind(harness, kind, payload),
+        cwd: directory(&project, text(payload, dialect.cwd)),
+        project,
+        conversation: text(payload, dialect.conversation),
+        call_id: text(payload, dialect.call_id),
+        transcript: text(payload, "transcript_path").map(PathBuf::from),
+        can_ask: harness.abilities.ask,
+        tool: text(payload, dialect.tool),
+        mcp: None,
+        input: at(payload, dialect.input).unwrap_or(&Value::Null),
+    };
+    (dialect.adjust)(&mut envelope, payload, host);
+
+    let in_subagent = has(payload, dialect.subagent);
+    let tool = || envelope.tool.ok_or_else(|| BadPayload("the payload names no tool".to_owned()));
+    let call = |tool| {
+        let cwd = &envelope.cwd;
+        let mut call =
+            harness.tools.call(tool, &unquote(envelope.input), cwd, envelope.mcp.as_deref())?;
+        // A working directory that the model wrote may start with `~`.
+        if let Ok(rest) = call.cwd.strip_prefix(cwd.join("~")) {
+            call.cwd = host.home().join(rest);
+        }
+        Ok::<_, BadPayload>(call)
+    };
+    let event = match envelope.kind {
+        Some(EventKind::PreToolUse) => Event::PreTool(call(tool()?)?),
+        Some(EventKind::PostToolUse) => {
+            let tool = tool()?;
+            // Output is redacted even when the input made no sense.
+            let call = call(tool).unwrap_or_else(|_| super::tools::opaque(tool, &envelope.cwd));
+            Event::PostTool {
+                call,
+                output: at(payload, dialect.output).cloned().unwrap_or_default(),
+            }
+        }
+        Some(EventKind::PromptSubmit) => {
+            let prompt = at(payload, dialect.prompt).and_then(Value::as_str);
+            Event::Prompt { from_user: !in_subagent && !prompt.is_some_and(is_automatic) }
+        }
+        Some(EventKind::SessionStart) => Event::SessionStart,
+        None => Event::Other,
+    };
+    let transcript = harness.abilities.usage.zip(envelope.transcript);
+    Ok(Request {
+        harness: harness.id,
+        project: envelope.project,
+        conversation: envelope.conversation.map(str::to_owned),
+        call_id: envelope.call_id.map(str::to_owned),
+        in_subagent,
+        transcript: transcript.map(|(format, path)| Transcript { path, format }),
+        can_ask: envelope.can_ask,
+        event,
+    })
+}
+
+/// Some harnesses send a tool's input as JSON inside a string.
+fn unquote(input: &Value) -> Cow<'_, Value> {
+    let quoted = input.as_str().filter(|text| text.trim_start().starts_with('{'));
+    quoted.and_then(|text| serde_json::from_str(text).ok()).map_or(Cow::Borrowed(input), Cow::Owned)
+}
+
+/// Whether a prompt is a harness's own continuation or notice.
+fn is_automatic(prompt: &str) -> bool {
+    const OPENINGS: [&str; 5] = [
+        "<task-notification",
+        "<system-reminder",
+        "<system_notification",
+        "<subagent_notification",
+        "[SYSTEM NOTIFICATION",
+    ];
+    let prompt = prompt.trim_start();
+    prompt.is_empty() || OPENINGS.iter().any(|opening| prompt.starts_with(opening))
+}
+
+/// The inverse of [`decode`], for a call of the harness's shell.
+pub(super) fn compose(harness: &Harness, command: &str, cwd: &Path) -> Value {
+    let dialect = &harness.dialect;
+    let (tool, command_keys) = harness.tools.shell();
+    let mut input = Value::Null;
+    place(&mut input, command_keys, command.into());
+    let mut payload = json!({});
+    if let Some((event, _)) = harness.setup.events.first() {
+        place(&mut payload, dialect.event, (*event).into());
+    }
+    place(&mut payload, dialect.cwd, cwd.to_string_lossy().into());
+    place(&mut payload, dialect.project, cwd.to_string_lossy().into());
+    place(&mut payload, dialect.tool, tool.into());
+    place(&mut payload, dialect.input, input);
+    payload
+}
+
+/// Stores `value` under the first alternative of `keys`, if there is one.
+fn place(target: &mut Value, keys: &str, value: Value) {
+    let Some(path) = keys.split_terminator('|').next() else { return };
+    let (key, rest) = path.split_once('.').unwrap_or((path, ""));
+    if key == "0" {
+        *target = json!([value]);
+        return;
+    }
+    if !target.is_object() {
+        *target = json!({});
+    }
+    if let Some(fields) = target.as_object_mut() {
+        let slot = fields.entry(key).or_insert(Value::Null);
+        if rest.is_empty() { *slot = value } else { place(slot, rest, value) }
+    }
+}

@@ -1,0 +1,112 @@
+//! What a hook process prints, and the parts of replies that harnesses share.
+
+use serde_json::{Map, Value};
+
+use super::payload::text;
+use super::setup::COMMON_EVENTS;
+use crate::event::{Answer, EventKind};
+use crate::verdict::Decision;
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(crate) struct Reply {
+    pub(crate) stdout: String,
+    pub(crate) stderr: String,
+    pub(crate) code: u8,
+}
+
+/// A JSON reply that leaves out what is absent. With nothing in it, it is silence.
+#[derive(Default)]
+pub(super) struct Fields(Map<String, Value>);
+
+impl Fields {
+    pub(super) fn with(mut self, key: &str, value: Option<impl Into<Value>>) -> Self {
+        if let Some(value) = value {
+            self.0.insert(key.to_owned(), value.into());
+        }
+        self
+    }
+
+    /// Sets `key` to `word` and `reason_key` to the reason, if there is a reason.
+    pub(super) fn verdict(
+        self,
+        (key, word): (&str, &str),
+        (reason_key, reason): (&str, Option<&str>),
+    ) -> Self {
+        self.with(key, reason.and(Some(word))).with(reason_key, reason)
+    }
+
+    /// Adds Claude Code's `hookSpecificOutput`, unless it would be empty.
+    pub(super) fn specific(self, kind: EventKind, payload: &Value, inner: Self) -> Self {
+        if inner.0.is_empty() {
+            return self;
+        }
+        let usual = COMMON_EVENTS.iter().find(|event| event.1 == kind).map(|event| event.0);
+        let mut named =
+            Self::default().with("hookEventName", text(payload, "hook_event_name").or(usual));
+        named.0.extend(inner.0);
+        self.with("hookSpecificOutput", Some(named.0))
+    }
+
+    /// Asks the harness to end the turn, with the text for the user.
+    pub(super) fn stop(self, reason: Option<&str>) -> Self {
+        self.with("continue", reason.and(Some(false))).with("stopReason", reason)
+    }
+
+    pub(super) fn reply(self) -> Reply {
+        let stdout =
+            if self.0.is_empty() { String::new() } else { format!("{}\n", Value::Object(self.0)) };
+        Reply { stdout, ..Reply::default() }
+    }
+}
+
+/// Why the call may not simply run, if it may not. Some harnesses ignore a deny with no reason.
+pub(super) fn objection(answer: &Answer) -> Option<&str> {
+    let reason = answer.reason.as_deref().unwrap_or("WARD: the policy does not allow this call.");
+    (answer.decision != Decision::Allow).then_some(reason)
+}
+
+pub(super) fn ask_or_deny(answer: &Answer) -> &'static str {
+    if answer.decision == Decision::Ask { "ask" } else { "deny" }
+}
+
+/// The decision and context in Claude Code's keys. `word` is "ask" or "deny".
+pub(super) fn permission(word: &str, answer: &Answer) -> Fields {
+    context(answer)
+        .verdict(("permissionDecision", word), ("permissionDecisionReason", objection(answer)))
+}
+
+pub(super) fn context(answer: &Answer) -> Fields {
+    Fields::default().with("additionalContext", answer.context.as_deref())
+}
+
+pub(super) fn notice(answer: &Answer) -> Fields {
+    Fields::default().with("systemMessage", answer.notice.as_deref())
+}
+
+/// Denies by exit status 2, with the reason on stderr.
+pub(super) fn refuse_by_status(reply: Reply, answer: &Answer) -> Reply {
+    match objection(answer) {
+        Some(reason) => Reply { stderr: format!("{reason}\n"), code: 2, ..reply },
+        None => reply,
+    }
+}
+
+/// Redacted output as one text, for a harness that can only replace a result wholesale.
+pub(super) fn replacement(answer: &Answer) -> Option<String> {
+    fn flatten(output: &Value) -> String {
+        match output {
+            Value::String(text) => text.clone(),
+            Value::Array(parts) => parts.iter().map(flatten).collect::<Vec<_>>().join("\n"),
+            _ => output
+                .get("text")
+                .or(output.get("content"))
+                .map_or_else(|| output.to_string(), flatten),
+        }
+    }
+    // An empty replacement counts as none, which would let the original through.
+    answer
+        .output
+        .as_ref()
+        .map(flatten)
+        .map(|text| if text.trim().is_empty() { "(redacted)".to_owned() } else { text })
+}

@@ -1,0 +1,351 @@
+//! From a tool's name and input to a [`Call`], led by each harness's table of tools.
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::payload::{Keys, at, has, text};
+use super::{BadPayload, patch};
+use crate::call::{Action, Call, Capability, Language};
+use crate::effect::Op;
+
+/// Tool names split by `|`, and what those tools do. A name that ends in `*` is a prefix.
+pub(super) type Table = &'static [(&'static str, Does)];
+
+pub(super) struct Toolbox {
+    /// The first row that names a tool holds.
+    pub(super) tables: &'static [Table],
+    /// The server and tool in a name that is not spelled `mcp__server__tool`.
+    pub(super) split_mcp: fn(&str) -> Option<(&str, &str)>,
+}
+
+/// What a tool does, with the keys of its input that matter. Arrays on the way to a key are
+/// followed, and every alternative that is present counts.
+pub(super) enum Does {
+    Shell {
+        command: Keys,
+        dir: Keys,
+    },
+    /// Starts or types into a process if it is given a command, and otherwise only manages one.
+    Process {
+        command: Keys,
+        dir: Keys,
+    },
+    PowerShell(Keys),
+    JavaScript(Keys),
+    Read(Keys),
+    /// Reads a file or lists a directory.
+    View(Keys),
+    Write(Keys),
+    Edit(Keys),
+    Delete(Keys),
+    Notebook(Keys),
+    Patch(Keys),
+    List(Keys),
+    Glob {
+        dir: Keys,
+        pattern: Keys,
+    },
+    Grep {
+        root: Keys,
+        include: Keys,
+    },
+    Fetch(Keys),
+    WebSearch(Keys),
+    Subagent(Keys),
+    Todo,
+    Control,
+    /// Housekeeping for which Claude Code has this name.
+    ControlAs(&'static str),
+    /// An ordinary unknown tool, whatever its name suggests.
+    Unknown,
+    Custom(fn(&Value, &Path) -> Reading),
+}
+
+/// The error is the keys that held nothing readable.
+pub(super) type Reading = Result<Meaning, Keys>;
+
+pub(super) struct Meaning {
+    /// `None` is the tool's own name.
+    pub(super) capability: Option<Capability>,
+    pub(super) alias: Option<&'static str>,
+    pub(super) actions: Vec<Action>,
+    /// The directory that the tool was told to work in.
+    pub(super) dir: Option<String>,
+}
+
+impl Meaning {
+    pub(super) fn new(capability: Capability, alias: &'static str, actions: Vec<Action>) -> Self {
+        Self { capability: Some(capability), alias: Some(alias), actions, dir: None }
+    }
+
+    fn bare(capability: Option<Capability>, actions: Vec<Action>) -> Self {
+        Self { capability, alias: None, actions, dir: None }
+    }
+}
+
+impl Toolbox {
+    pub(super) const fn new(tables: &'static [Table]) -> Self {
+        Self { tables, split_mcp: |_| None }
+    }
+
+    fn rows(&self) -> impl Iterator<Item = &'static (&'static str, Does)> {
+        self.tables.iter().copied().flatten()
+    }
+
+    pub(super) fn find(&self, tool: &str) -> Option<&'static Does> {
+        let is = |name: &str| name.strip_suffix('*').map_or(name == tool, |p| tool.starts_with(p));
+        self.rows().find(|(names, _)| names.split('|').any(is)).map(|(_, does)| does)
+    }
+
+    /// The main shell tool, which leads every table, and the keys of its command.
+    pub(super) fn shell(&self) -> (&'static str, Keys) {
+        let (names, keys) = match self.rows().next() {
+            Some((names, Does::Shell { command, .. })) => (*names, *command),
+            Some((names, _)) => (*names, "command"),
+            None => ("", ""),
+        };
+        (names.split('|').next().unwrap_or(names), keys)
+    }
+
+    /// `mcp` is the tool's normal name if it is already known to be an MCP tool.
+    pub(super) fn call(
+        &self,
+        tool: &str,
+        input: &Value,
+        cwd: &Path,
+        mcp: Option<&str>,
+    ) -> Result<Call, BadPayload> {
+        let known = self.find(tool).filter(|_| mcp.is_none());
+        let meaning = known.unwrap_or(&Does::Unknown).read(input, cwd).map_err(|keys| {
+            let key = keys.split('|').next().unwrap_or(keys);
+            BadPayload(format!("the input of {tool} has no readable `{key}`"))
+        })?;
+        let own_name = || match mcp {
+            Some(name) => name.to_owned(),
+            None if known.is_some() || tool.starts_with("mcp__") => tool.to_owned(),
+            None => (self.split_mcp)(tool).map_or_else(|| tool.to_owned(), mcp_name),
+        };
+        Ok(Call {
+            tool: tool.to_owned(),
+            alias: meaning.alias,
+            capability: meaning.capability.unwrap_or_else(|| Capability::Named(own_name())),
+            actions: meaning.actions,
+            cwd: meaning.dir.map_or_else(|| cwd.to_owned(), |dir| cwd.join(dir)),
+        })
+    }
+}
+
+/// A call of which only the name is known.
+pub(super) fn opaque(tool: &str, cwd: &Path) -> Call {
+    let capability = Capability::Named(tool.to_owned());
+    Call { tool: tool.to_owned(), alias: None, capability, actions: vec![], cwd: cwd.to_owned() }
+}
+
+pub(super) fn mcp_name((server, tool): (&str, &str)) -> String {
+    format!("mcp__{server}__{tool}")
+}
+
+/// Splits a name that joins one of `servers` to its tool with a single `separator`.
+pub(super) fn mcp_name_among<'a>(
+    servers: impl Iterator<Item = &'a str>,
+    separator: char,
+    name: &'a str,
+) -> Option<String> {
+    let split = |server| Some((server, name.strip_prefix(server)?.strip_prefix(separator)?));
+    servers.filter_map(split).max_by_key(|(server, _): &(&str, _)| server.len()).map(mcp_name)
+}
+
+impl Does {
+    pub(super) fn read(&self, input: &Value, cwd: &Path) -> Reading {
+        use Capability as Can;
+        let files = |op, keys| -> Result<Vec<_>, Keys> {
+            Ok(required(input, keys)?.into_iter().map(|path| file(op, path)).collect())
+        };
+        let code = |language, keys| -> Result<_, Keys> {
+            let source = at(input, keys).and_then(Value::as_str).ok_or(keys)?.to_owned();
+            Ok(vec![Action::Code { language, source }])
+        };
+        let control = || Meaning::bare(Some(Can::AgentControl), vec![]);
+        Ok(match *self {
+            Self::Process { command, .. } if !has(input, command) => control(),
+            Self::Shell { command, dir } | Self::Process { command, dir } => {
+                let command = at(input, command).and_then(command_line).ok_or(command)?;
+                let dir = optional(input, dir)?.first().map(|dir| local_path(dir).into_owned());
+                Meaning {
+                    dir,
+                    ..Meaning::new(Can::ShellExec, "Bash", vec![Action::Shell { command }])
+                }
+            }
+            Self::PowerShell(keys) => {
+                Meaning::new(Can::ShellExec, "PowerShell", code(Language::PowerShell, keys)?)
+            }
+            Self::JavaScript(keys) => Meaning::bare(None, code(Language::JavaScript, keys)?),
+            Self::View(keys) if required(input, keys)?.iter().all(|p| cwd.join(p).is_dir()) => {
+                Meaning::new(Can::FileList, "LS", files(Op::List, keys)?)
+            }
+            Self::Read(keys) | Self::View(keys) => {
+                Meaning::new(Can::FileRead, "Read", files(Op::Read, keys)?)
+            }
+            Self::Write(keys) => Meaning::new(Can::FileWrite, "Write", files(Op::Write, keys)?),
+            Self::Edit(keys) => Meaning::new(Can::FileWrite, "Edit", files(Op::Write, keys)?),
+            Self::Delete(keys) => Meaning::new(Can::FileWrite, "Write", files(Op::Delete, keys)?),
+            Self::Notebook(keys) => {
+                Meaning::new(Can::NotebookEdit, "NotebookEdit", files(Op::Write, keys)?)
+            }
+            Self::Patch(keys) => {
+                let patches = required(input, keys)?;
+                let actions: Vec<_> =
+                    patches.iter().flat_map(|text| patch::actions(text)).collect();
+                if actions.is_empty() {
+                    return Err("*** Update File:");
+                }
+                let creates = patches.iter().all(|text| patch::only_adds(text));
+                Meaning::new(Can::FileWrite, if creates { "Write" } else { "Edit" }, actions)
+            }
+            Self::List(keys) => {
+                let actions = roots(input, keys)?.into_iter().map(|dir| file(Op::List, dir));
+                Meaning::new(Can::FileList, "LS", actions.collect())
+            }
+            Self::Glob { dir, pattern } => Meaning::new(
+                Can::FileList,
+                "Glob",
+                listed(&roots(input, dir)?, &required(input, pattern)?),
+            ),
+            Self::Grep { root, include } => {
+                Meaning::new(Can::FileRead, "Grep", searched(input, root, include)?)
+            }
+            Self::Fetch(keys) => {
+                let method = text(input, "method").unwrap_or("GET");
+                let actions = required(input, keys)?.into_iter().map(|url| fetch(method, url));
+                Meaning::new(Can::HttpRequest, "WebFetch", actions.collect())
+            }
+            Self::WebSearch(keys) => {
+                let text = required(input, keys)?.join("\n");
+                Meaning::new(Can::WebSearch, "WebSearch", vec![Action::Send { text }])
+            }
+            Self::Subagent(keys) => {
+                let mut kinds: Vec<_> = optional(input, keys)?.into_iter().map(Some).collect();
+                kinds.resize(kinds.len().max(1), None);
+                Meaning::new(Can::Subagent, "Agent", kinds.into_iter().map(subagent).collect())
+            }
+            Self::Todo => Meaning::new(Can::TodoWrite, "TodoWrite", vec![]),
+            Self::Control => control(),
+            Self::ControlAs(alias) => Meaning::new(Can::AgentControl, alias, vec![]),
+            Self::Unknown => Meaning::bare(None, vec![Action::Arguments(input.clone())]),
+            Self::Custom(read) => read(input, cwd)?,
+        })
+    }
+}
+
+pub(super) fn file(op: Op, path: &str) -> Action {
+    Action::File { op, path: local_path(path).into_owned() }
+}
+
+pub(super) fn fetch(method: &str, url: &str) -> Action {
+    Action::Fetch { method: method.to_ascii_uppercase(), url: url.to_owned() }
+}
+
+pub(super) fn subagent(kind: Option<&str>) -> Action {
+    Action::Subagent { kind: kind.map(str::to_owned) }
+}
+
+/// A path that may have come as a `file://` URL, or as `/c:/dir` on Windows.
+pub(super) fn local_path(path: &str) -> Cow<'_, str> {
+    let is_url = path.get(..7).is_some_and(|scheme| scheme.eq_ignore_ascii_case("file://"));
+    if is_url && let Some(file) = url::Url::parse(path).ok().and_then(|u| u.to_file_path().ok()) {
+        return Cow::Owned(file.to_string_lossy().into_owned());
+    }
+    let drive = path
+        .strip_prefix('/')
+        .filter(|rest| Path::new(rest).is_absolute() && rest.get(1..2) == Some(":"));
+    Cow::Borrowed(drive.unwrap_or(path))
+}
+
+/// A command given as a string, or as a program and its arguments.
+pub(super) fn command_line(command: &Value) -> Option<String> {
+    match command {
+        Value::String(line) => Some(line.clone()),
+        Value::Array(words) => {
+            let words: Option<Vec<_>> = words.iter().map(Value::as_str).collect();
+            Some(shellwords::join(&words?))
+        }
+        _ => None,
+    }
+}
+
+/// Every non-empty string under `keys`. Something else in their place is an error.
+pub(super) fn optional(input: &Value, keys: Keys) -> Result<Vec<&str>, Keys> {
+    fn gather<'a>(value: &'a Value, path: &str, found: &mut Vec<&'a str>) -> bool {
+        let (key, rest) = path.split_once('.').unwrap_or((path, ""));
+        match value {
+            Value::Array(items) => {
+                items.iter().filter(|item| !gather(item, path, found)).count() == 0
+            }
+            Value::String(text) if key.is_empty() => {
+                found.extend(Some(text.as_str()).filter(|text| !text.is_empty()));
+                true
+            }
+            _ if key.is_empty() => value.is_null(),
+            _ => value.get(key).is_none_or(|inner| gather(inner, rest, found)),
+        }
+    }
+    let mut found = Vec::new();
+    let misfits =
+        keys.split_terminator('|').filter(|path| !gather(input, path, &mut found)).count();
+    if misfits > 0 && found.is_empty() { Err(keys) } else { Ok(found) }
+}
+
+pub(super) fn required(input: &Value, keys: Keys) -> Result<Vec<&str>, Keys> {
+    optional(input, keys).ok().filter(|found| !found.is_empty()).ok_or(keys)
+}
+
+/// The directories that a tool starts from: the current one unless it names others.
+fn roots(input: &Value, keys: Keys) -> Result<Vec<&str>, Keys> {
+    if !input.is_object() {
+        return Err(keys);
+    }
+    let found = optional(input, keys)?;
+    Ok(if found.is_empty() { vec!["."] } else { found })
+}
+
+/// A pattern's leading directories count too, since they can lead anywhere.
+fn listed(dirs: &[&str], patterns: &[&str]) -> Vec<Action> {
+    let below = |dir: &str, pattern: &str| match fixed_directory(pattern) {
+        "" => file(Op::List, dir),
+        fixed if dir == "." || fixed.starts_with('~') => file(Op::List, fixed),
+        fixed => file(Op::List, &Path::new(&*local_path(dir)).join(fixed).to_string_lossy()),
+    };
+    dirs.iter().flat_map(|dir| patterns.iter().map(|pattern| below(dir, pattern))).collect()
+}
+
+/// The directories before a glob's first wildcard, with their last `/`.
+pub(super) fn fixed_directory(pattern: &str) -> &str {
+    let literal = pattern.split(['*', '?', '[', '{']).next().unwrap_or_default();
+    literal.trim_end_matches(|c| c != '/')
+}
+
+fn searched(input: &Value, root: Keys, include: Keys) -> Result<Vec<Action>, Keys> {
+    // A comma splits a list of globs, unless it may be inside braces.
+    let split = |globs: &str| -> Vec<String> {
+        let is_separator = |c: char| c.is_whitespace() || (c == ',' && !globs.contains('{'));
+        globs.split(is_separator).filter(|glob| !glob.is_empty()).map(str::to_owned).collect()
+    };
+    let mut globs: Vec<_> = optional(input, include)?.into_iter().flat_map(split).collect();
+    if globs.is_empty()
+        && let Some(name) = text(input, "type")
+    {
+        let types = ignore::types::TypesBuilder::new().add_defaults().definitions();
+        globs.extend(
+            types.iter().filter(|kind| kind.name() == name).flat_map(|kind| kind.globs().to_vec()),
+        );
+    }
+    let honour_ignores = at(input, "no_ignore|includeIgnoredFiles") != Some(&Value::Bool(true));
+    let search = |root| Action::Search {
+        root: local_path(root).into_owned(),
+        globs: globs.clone(),
+        honour_ignores,
+    };
+    Ok(roots(input, root)?.into_iter().map(search).collect())
+}
