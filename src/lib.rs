@@ -2,6 +2,7 @@
 
 mod budget;
 mod call;
+mod classify;
 #[doc(hidden)]
 pub mod cli;
 mod code;

@@ -1,0 +1,177 @@
+//! Values that are secret because of where they stand: after a telling name, or in a URL.
+
+use std::ops::Range;
+
+use super::{Class, Found, Text, is_base64, is_url_safe, looks_random};
+
+/// Endings of a name, compared without case.
+const SECRET_NAMES: &[&str] =
+    &["password", "passwd", "passphrase", "secret", "token", "credential", "credentials"];
+/// What makes a key a secret one, as against a public key or the key of a map.
+const SECRET_KEYS: &[&str] =
+    &["api", "access", "secret", "private", "auth", "account", "signing", "encryption", "master"];
+/// Names that only suggest a secret.
+const LIKELY_NAMES: &[&str] =
+    &["pass", "pwd", "auth", "cookie", "authorization", "sig", "signature"];
+/// Tokens that mark a place in a list.
+const CURSORS: &[&str] =
+    &["page", "next", "continuation", "cursor", "sync", "pagination", "client"];
+const SHORTEST_SECRET: usize = 16;
+const LONGEST_VALUE: usize = 2048;
+
+/// The value that `word`, as the end of a name, introduces.
+pub(super) fn named_value(text: Text, word: &Range<usize>) -> Option<Found> {
+    let last = text.slice(word.clone());
+    if last.eq_ignore_ascii_case(b"bearer") || last == b"Basic" || last == b"token" {
+        let scheme = authorization(text, word);
+        if scheme.is_some() {
+            return scheme;
+        }
+    }
+    if text.before(word.start, 1) == b'-' && matches!(last, b"u" | b"user") {
+        return user_option(text, word.end);
+    }
+    if text.before(word.start, 1) == b'-' && last.starts_with(b"p") {
+        let option = password_option(text, word.start);
+        if option.is_some() {
+            return option;
+        }
+    }
+    let name = text.slice(text.run_back(word.start, 48, is_url_safe)..word.end);
+    let secret = is_secret_name(name);
+    let variable_key = name.ends_with(b"_KEY");
+    if !secret
+        && !variable_key
+        && !LIKELY_NAMES.iter().any(|n| last.eq_ignore_ascii_case(n.as_bytes()))
+    {
+        return None;
+    }
+    let (start, plainly_set) = value_start(text, name, word.end)?;
+    match generated(text, start).filter(|_| secret) {
+        Some(range) => Some(Found::new(Class::Secret, "a password or key", range)),
+        None => literal(text, start).filter(|_| plainly_set).map(Found::guess),
+    }
+}
+
+fn without_ending<'a>(name: &'a [u8], ending: &str) -> Option<&'a [u8]> {
+    let (rest, end) = name.split_at_checked(name.len().checked_sub(ending.len())?)?;
+    let joined = rest.strip_suffix(b"_").or_else(|| rest.strip_suffix(b"-")).unwrap_or(rest);
+    end.eq_ignore_ascii_case(ending.as_bytes()).then_some(joined)
+}
+
+fn is_secret_name(name: &[u8]) -> bool {
+    let ends = |name, endings: &[&str]| endings.iter().any(|e| without_ending(name, e).is_some());
+    match (without_ending(name, "key"), without_ending(name, "token")) {
+        (Some(rest), _) => ends(rest, SECRET_KEYS),
+        (_, Some(rest)) => !ends(rest, CURSORS),
+        _ => ends(name, SECRET_NAMES),
+    }
+}
+
+fn is_quote(byte: u8) -> bool {
+    matches!(byte, b'"' | b'\'' | b'\\')
+}
+
+/// Where the value after a name starts, and whether the form is one that prose and code avoid.
+fn value_start(text: Text, name: &[u8], name_end: usize) -> Option<(usize, bool)> {
+    let blanks = |at| text.run(at, 16, |b| b == b' ' || b == b'\t');
+    let sign = blanks(text.run(name_end, 2, is_quote));
+    let option = name.starts_with(b"--");
+    let after = match text.at(sign) {
+        b'=' | b':' if !matches!(text.at(sign + 1), b'=' | b':') => blanks(sign + 1),
+        next if option && text.at(name_end) == b' ' && next != b'-' => sign,
+        _ => return None,
+    };
+    let start = text.run(after, 2, is_quote);
+    let tight = text.at(name_end) == b'=';
+    if tight && after > sign + 1 {
+        return None;
+    }
+    let header = is_quote(text.before(name_end, name.len() + 1)) || name.contains(&b'-');
+    let password = without_ending(name, "password").is_some() && text.at(sign) == b':';
+    Some((start, tight || option || header || password || start > after))
+}
+
+/// A whole value that a generator made.
+fn generated(text: Text, start: usize) -> Option<Range<usize>> {
+    let body = text.run(start, LONGEST_VALUE, |b| is_base64(b) || is_url_safe(b));
+    let end = text.run(body, 2, |b| b == b'=');
+    let goes_on =
+        matches!(text.at(end), b'(' | b'[' | b'.' | b':') && text.at(end + 1).is_ascii_graphic();
+    let value = text.slice(start..body);
+    (value.len() >= SHORTEST_SECRET && !goes_on && looks_random(value)).then_some(start..end)
+}
+
+/// Any value but a variable or a placeholder: to its closing quote, or else to the word's end.
+fn literal(text: Text, start: usize) -> Option<Range<usize>> {
+    let quote = text.before(start, 1);
+    let end = text.run(start, LONGEST_VALUE, |b| match quote {
+        b'"' | b'\'' => b != quote && b != b'\n',
+        _ => !b.is_ascii_whitespace() && !b"\"'`;&|<>()".contains(&b),
+    });
+    let end = text.run_back(end, 3, |b| b == b'\\').max(start);
+    // The limit may fall inside a character.
+    let end = text.run(end, 3, |b| b & 0xc0 == 0x80);
+    let value = text.slice(start..end);
+    let scheme = [&b"Bearer"[..], b"Basic", b"token"].contains(&value);
+    (!scheme && value.first().is_some_and(|b| !b"$<{[*%`".contains(b))).then_some(start..end)
+}
+
+/// What follows the scheme of an authorization header.
+fn authorization(text: Text, scheme: &Range<usize>) -> Option<Found> {
+    if text.at(scheme.end) != b' ' {
+        return None;
+    }
+    let header = text.run_back(scheme.start, 6, |b| is_quote(b) || b == b':' || b == b' ');
+    let named = without_ending(text.slice(0..header), "authorization").is_some();
+    let bearer = text.at(scheme.start).eq_ignore_ascii_case(&b'b') && scheme.len() == 6;
+    match generated(text, scheme.end + 1).filter(|_| named || bearer) {
+        Some(range) => Some(Found::new(Class::Credentials, "an authorization token", range)),
+        None => literal(text, scheme.end + 1).filter(|_| named).map(Found::guess),
+    }
+}
+
+/// `-u name:password`, but not a pair of numeric ids.
+fn user_option(text: Text, option_end: usize) -> Option<Found> {
+    let name = text.run(option_end, 2, |b| b == b' ' || b == b'=' || is_quote(b));
+    let colon = text.run(name, 128, |b| is_url_safe(b) || b == b'.' || b == b'@');
+    if name == option_end || text.at(colon) != b':' || text.has(colon, "://") {
+        return None;
+    }
+    let password = literal(text, colon + 1)?;
+    (!text.slice(password.clone()).iter().all(u8::is_ascii_digit)).then(|| Found::guess(password))
+}
+
+/// The value of `-p`, in the few programs where that is a password and not a port.
+fn password_option(text: Text, at: usize) -> Option<Found> {
+    let command = text.slice(text.run_back(at, 200, |b| !b"\n;|&".contains(&b))..at);
+    let runs = |program: &str| memchr::memmem::find(command, program.as_bytes()).is_some();
+    let start = match text.at(at + 1) {
+        _ if text.before(at, 2) != b' ' => return None,
+        b' ' if runs("sshpass") || runs(" login ") => at + 2,
+        _ if runs("mysql") || runs("mariadb") || runs("sshpass") => at + 1,
+        _ => return None,
+    };
+    literal(text, text.run(start, 1, is_quote)).map(Found::guess)
+}
+
+/// The password in `scheme://name:password@host`, for the colon after the scheme.
+pub(super) fn url_password(text: Text, at: usize) -> Option<Found> {
+    if !text.has(at, "://") {
+        return None;
+    }
+    let inside = |b: u8| b.is_ascii_graphic() && !b"/\\\"'`<>@?#".contains(&b);
+    let colon = text.run(at + 3, 128, |b| inside(b) && b != b':');
+    let end = text.run(colon + 1, 256, inside);
+    let password = text.slice(colon + 1..end);
+    if text.at(colon) != b':' || text.at(end) != b'@' || b"${[*%".contains(password.first()?) {
+        return None;
+    }
+    // Documentation is full of `user:password@`, so it takes letters and digits to be sure.
+    let sure = password.len() >= 8
+        && password.iter().any(u8::is_ascii_digit)
+        && password.iter().any(u8::is_ascii_alphabetic)
+        && !password.iter().any(|b| b"$;|&(){}".contains(b));
+    let found = Found::new(Class::Credentials, "a password in a URL", colon + 1..end);
+    Some(if sure { found } else { Found::guess(found.range) })
+}

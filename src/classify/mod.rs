@@ -1,0 +1,201 @@
+//! Finds credentials, card numbers and personal data in text.
+//!
+//! Every logged call is scanned, and compiling one regex costs more than the rest of a hook
+//! process. So this is one pass over the bytes that tries a few tables at the start of each word.
+
+mod context;
+mod encoded;
+mod personal;
+mod tokens;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+const MASK: &str = "[masked]";
+
+/// The classes of data that can be told from content alone.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Class {
+    Credentials,
+    Secret,
+    Pci,
+    Pii,
+}
+
+impl Class {
+    pub(crate) const ALL: [Self; 4] = [Self::Credentials, Self::Secret, Self::Pci, Self::Pii];
+
+    /// As a policy spells it.
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Credentials => "credentials",
+            Self::Secret => "secret",
+            Self::Pci => "pci",
+            Self::Pii => "pii",
+        }
+    }
+
+    /// People draw no line between credentials and secrets, so a rule against one binds both.
+    pub(crate) fn twin(self) -> Option<Self> {
+        match self {
+            Self::Credentials => Some(Self::Secret),
+            Self::Secret => Some(Self::Credentials),
+            Self::Pci | Self::Pii => None,
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Found {
+    /// Absent for a guess, such as a short password: enough to hide it, never to stop a call.
+    pub(crate) class: Option<Class>,
+    /// "a GitHub token"
+    pub(crate) what: &'static str,
+    /// Starts and ends at an ASCII byte or an end of the text.
+    range: Range<usize>,
+}
+
+impl Found {
+    fn new(class: Class, what: &'static str, range: Range<usize>) -> Self {
+        Self { class: Some(class), what, range }
+    }
+
+    fn guess(range: Range<usize>) -> Self {
+        Self { class: None, what: "a possible password", range }
+    }
+}
+
+/// Each kind of classified data in `bytes`, as it stands or percent- or base64-encoded.
+pub(crate) fn kinds(bytes: &[u8]) -> Vec<(Class, &'static str)> {
+    let mut kinds = Vec::new();
+    encoded::readings(bytes, &mut |text| {
+        kinds.extend(scan(text).iter().filter_map(|found| Some((found.class?, found.what))));
+    });
+    kinds.sort_unstable();
+    kinds.dedup();
+    kinds
+}
+
+/// `text` without anything that is or may be a secret.
+pub(crate) fn mask(text: &str) -> Cow<'_, str> {
+    replace(text, |_| Some(MASK))
+}
+
+/// Like [`mask`], but makes no guesses, so a command cannot hide a part of itself from a reader.
+pub(crate) fn mask_certain(text: &str) -> Cow<'_, str> {
+    replace(text, |class| class.map(|_| MASK))
+}
+
+/// `text` with each find replaced by what `with` gives for its class.
+pub(crate) fn replace<'t, 'r>(
+    text: &'t str,
+    with: impl Fn(Option<Class>) -> Option<&'r str>,
+) -> Cow<'t, str> {
+    let (mut clean, mut done) = (String::new(), 0);
+    for found in scan(text.as_bytes()) {
+        let Some(replacement) = with(found.class) else { continue };
+        if let Some(kept) = text.get(done..found.range.start) {
+            clean.push_str(kept);
+            clean.push_str(replacement);
+        }
+        done = done.max(found.range.end);
+    }
+    if done == 0 {
+        return Cow::Borrowed(text);
+    }
+    Cow::Owned(clean + text.get(done..).unwrap_or_default())
+}
+
+/// Everything in `bytes`, in order of its start. Finds may overlap.
+fn scan(bytes: &[u8]) -> Vec<Found> {
+    let text = Text(bytes);
+    let (mut found, mut addresses) = (Vec::new(), Vec::new());
+    let mut at = 0;
+    while let Some(&byte) = bytes.get(at) {
+        if !byte.is_ascii_alphanumeric() {
+            match byte {
+                b'@' => addresses.extend(personal::address(text, at)),
+                b':' => found.extend(context::url_password(text, at)),
+                _ => {}
+            }
+            at += text.escape_len(at);
+            continue;
+        }
+        let word = at..text.run(at, usize::MAX, |b| b.is_ascii_alphanumeric());
+        let shaped = if byte.is_ascii_digit() {
+            personal::number(text, at)
+        } else {
+            tokens::find(text, &word).or_else(|| personal::iban(text, at))
+        };
+        at = shaped.as_ref().map_or(word.end, |found| found.range.end.max(word.end));
+        found.extend(shaped.or_else(|| context::named_value(text, &word)));
+    }
+    found.extend(personal::address_lists(text, &addresses));
+    // Of two finds at one place the surer comes first, and its class picks the replacement.
+    found.sort_by_key(|found| (found.range.start, found.class != Some(Class::Credentials)));
+    found
+}
+
+/// Bytes that can be looked at past either end.
+#[derive(Clone, Copy)]
+struct Text<'a>(&'a [u8]);
+
+impl<'a> Text<'a> {
+    /// Zero outside the text.
+    fn at(self, index: usize) -> u8 {
+        self.0.get(index).copied().unwrap_or(0)
+    }
+
+    fn before(self, index: usize, distance: usize) -> u8 {
+        self.at(index.wrapping_sub(distance))
+    }
+
+    fn slice(self, range: Range<usize>) -> &'a [u8] {
+        self.0.get(range).unwrap_or_default()
+    }
+
+    fn has(self, index: usize, literal: &str) -> bool {
+        self.0.get(index..).is_some_and(|rest| rest.starts_with(literal.as_bytes()))
+    }
+
+    /// The end of the bytes from `start` that are `wanted`, of which at most `limit` are taken.
+    fn run(self, start: usize, limit: usize, wanted: impl Fn(u8) -> bool) -> usize {
+        let rest = self.0.get(start..).unwrap_or_default();
+        start + rest.iter().take(limit).take_while(|&&b| wanted(b)).count()
+    }
+
+    /// Like [`Self::run`], backwards from `end`.
+    fn run_back(self, end: usize, limit: usize, wanted: impl Fn(u8) -> bool) -> usize {
+        end - self.slice(0..end).iter().rev().take(limit).take_while(|&&b| wanted(b)).count()
+    }
+
+    /// How far to step over a separator, so that a word begins after `\n` or `%3D`.
+    fn escape_len(self, index: usize) -> usize {
+        match (self.at(index), self.at(index + 1), self.at(index + 2)) {
+            (b'\\', b'n' | b'r' | b't', _) => 2,
+            (b'%', b'0' | b'2' | b'3' | b'5' | b'7', low) if low.is_ascii_hexdigit() => 3,
+            _ => 1,
+        }
+    }
+}
+
+fn is_url_safe(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_')
+}
+
+fn is_base64(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/')
+}
+
+/// Whether a generator made this and not a person: names keep to one kind of character for
+/// whole words, while random text keeps changing between digits, lower case and upper case.
+fn looks_random(value: &[u8]) -> bool {
+    let kind = |b: &u8| (b.is_ascii_digit(), b.is_ascii_uppercase());
+    let kinds = || value.iter().filter(|b| b.is_ascii_alphanumeric()).map(kind);
+    // A capital followed by lower case is how a word starts.
+    let starts_word =
+        |pair: &((bool, bool), (bool, bool))| *pair == ((false, true), (false, false));
+    let pairs = kinds().zip(kinds().skip(1));
+    let changes = pairs.filter(|pair| pair.0 != pair.1 && !starts_word(pair)).count();
+    value.iter().any(u8::is_ascii_digit) && changes * 4 >= value.len()
+}
