@@ -18,5 +18,5 @@ mod walk;
 
 pub use call::Call;
 pub use host::Host;
-pub use policy::Policy;
+pub use policy::{Diagnostic, Policy};
 pub use verdict::{Decision, Verdict};

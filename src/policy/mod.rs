@@ -1,6 +1,52 @@
 //! From the text of a WARD.md to typed values with source positions.
+//!
+//! `syntax` turns bytes into sections of positioned YAML nodes, and `read` gives those their
+//! meaning. That is all a hook runs; the other modules serve the commands that people run.
 
+mod diagnostic;
 mod model;
+mod read;
+mod syntax;
+mod words;
+pub(crate) mod yaml;
 
+pub use diagnostic::Diagnostic;
+pub(crate) use diagnostic::Level;
 pub use model::Policy;
 pub(crate) use model::*;
+
+/// The most bytes that a policy may have, and that its YAML aliases may expand to.
+pub(crate) const MAX_SIZE: usize = 4 << 20;
+
+/// How deep YAML may nest.
+const MAX_DEPTH: usize = 64;
+
+impl Policy {
+    /// Reads the content of a WARD.md, in UTF-8 or UTF-16.
+    ///
+    /// This cannot fail. What is unreadable is listed by [`errors`](Self::errors), and the rules
+    /// around it are kept.
+    ///
+    /// ```
+    /// use weave_ward::Policy;
+    ///
+    /// let policy = Policy::parse("## Filesystem\ndeny:\n  - read: ~/.ssh/**\ndefault: allow\n");
+    /// assert_eq!(policy.errors().count(), 0);
+    /// ```
+    pub fn parse(content: impl AsRef<[u8]>) -> Self {
+        read::policy(content.as_ref())
+    }
+
+    /// What could not be read, in file order. A policy with none is valid.
+    ///
+    /// ```
+    /// use weave_ward::Policy;
+    ///
+    /// let policy = Policy::parse("## Capabilities\ndenny: [sudo]\ndefault: allow\n");
+    /// let errors: Vec<_> = policy.errors().map(ToString::to_string).collect();
+    /// assert_eq!(errors, ["2:1: unknown key `denny`; did you mean `deny`?"]);
+    /// ```
+    pub fn errors(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.diagnostics.iter().filter(|diagnostic| diagnostic.level == Level::Error)
+    }
+}

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::Diagnostic;
 use crate::effect::Op;
 use crate::verdict::{Decision, Severity};
 
@@ -26,6 +27,8 @@ pub struct Policy {
     pub(crate) unresolved: Option<Located<Decision>>,
     /// Path globs by data class.
     pub(crate) classify: Vec<(String, Located<String>)>,
+    /// The first heading of each known section, in file order.
+    pub(crate) sections: Vec<Located<SectionKind>>,
     /// Unknown sections by normalised heading.
     pub(crate) raw: BTreeMap<String, String>,
     /// What reading found. Lints are asked for separately, to keep them out of the hook.
@@ -41,24 +44,36 @@ pub(crate) struct Position {
     pub(crate) column: u32,
 }
 
+impl Position {
+    pub(crate) const START: Self = Self { line: 1, column: 1 };
+
+    /// The position after `text`, which starts here and has no line break.
+    pub(super) fn after(self, text: &str) -> Self {
+        Self { column: self.column + text.chars().count() as u32, ..self }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Located<T> {
     pub(crate) value: T,
     pub(crate) at: Position,
 }
 
-#[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Diagnostic {
-    pub(crate) level: Level,
-    pub(crate) at: Position,
-    pub(crate) message: String,
-    pub(crate) help: Option<String>,
-}
-
+/// The sections that have a meaning.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Level {
-    Warning,
-    Error,
+pub(crate) enum SectionKind {
+    Filesystem,
+    Network,
+    Capabilities,
+    Data,
+    Limits,
+    MultiAgent,
+    Compliance,
+    Verification,
+    ThreatModel,
+    Incidents,
+    Commands,
+    Weave,
 }
 
 /// A section of allow, approval and deny rules.

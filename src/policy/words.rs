@@ -1,0 +1,245 @@
+//! The headings, keys and keywords of the format, and what a misspelt one was meant to be.
+
+use super::{Frequency, Isolation, Limit, ResponseKind, SectionKind};
+use crate::effect::Op;
+use crate::verdict::{Decision, Severity};
+
+/// The spellings of some values. The first one of each value is the usual one.
+pub(super) type Table<T> = [(&'static str, T)];
+
+/// A value that a policy writes as a word.
+pub(super) trait Keyword: Copy + PartialEq + 'static {
+    /// What a message calls such a word.
+    const NOUN: &'static str;
+    const WORDS: &'static Table<Self>;
+
+    fn word(self) -> &'static str {
+        spelling(Self::WORDS, self)
+    }
+}
+
+macro_rules! keywords {
+    ($($type:ty, $noun:literal: $($($word:literal)|+ => $value:expr),+;)+) => {$(
+        impl Keyword for $type {
+            const NOUN: &'static str = $noun;
+            const WORDS: &'static Table<Self> = &[$($(($word, $value)),+),+];
+        }
+    )+};
+}
+
+keywords! {
+    SectionKind, "section":
+        "Filesystem" => Self::Filesystem,
+        "Network" => Self::Network,
+        "Capabilities" | "Tools" => Self::Capabilities,
+        "Data Boundaries" | "Egress" => Self::Data,
+        "Behavioral Limits" | "Behavioral" | "Limits" => Self::Limits,
+        "Multi-Agent" => Self::MultiAgent,
+        "Compliance" => Self::Compliance,
+        "Verification" | "Attestation" => Self::Verification,
+        "Threat Model" => Self::ThreatModel,
+        "Incident Response" | "On Violation" => Self::Incidents,
+        "X-Weave-Commands" => Self::Commands,
+        "X-Weave" => Self::Weave;
+    Decision, "decision":
+        "allow" => Self::Allow, "ask" => Self::Ask, "deny" => Self::Deny;
+    Option<Op>, "operation":
+        "read" => Some(Op::Read),
+        "write" => Some(Op::Write),
+        "execute" => Some(Op::Execute),
+        "delete" => Some(Op::Delete),
+        "list" => Some(Op::List),
+        "all" => None;
+    Severity, "severity":
+        "low" => Self::Low, "medium" => Self::Medium, "high" => Self::High,
+        "critical" => Self::Critical;
+    Isolation, "isolation":
+        "none" => Self::None, "soft" => Self::Soft, "strict" => Self::Strict,
+        "sandboxed" => Self::Sandboxed;
+    Frequency, "frequency":
+        "every_action" => Self::EveryAction,
+        "every_handoff" => Self::EveryHandoff,
+        "every_iteration" => Self::EveryIteration,
+        "session_end" => Self::SessionEnd,
+        "manual" => Self::Manual;
+    ResponseKind, "response":
+        "log" => Self::Log,
+        "alert" => Self::Alert,
+        "terminate" => Self::Terminate,
+        "rollback" => Self::Rollback,
+        "attest_violation" => Self::AttestViolation,
+        "notify_human" => Self::NotifyHuman,
+        "block_further" => Self::BlockFurther;
+    bool, "truth value":
+        "true" | "yes" | "on" => true, "false" | "no" | "off" => false;
+}
+
+/// A key of the front matter or of a section.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Key {
+    Ward,
+    Agent,
+    Name,
+    Description,
+    Rules(Decision),
+    Default,
+    Redact,
+    Limit(Limit),
+    Isolation,
+    MaxSemanticDrift,
+    TrustChain,
+    Upstream,
+    Downstream,
+    Frameworks,
+    Backend,
+    Required,
+    Blockchain,
+    Attestor,
+    Frequency,
+    InScope,
+    OutOfScope,
+    OnViolation,
+    SeverityThreshold,
+    Unresolved,
+    Classify,
+}
+
+impl Key {
+    pub(super) fn takes_list(self) -> bool {
+        use Key::*;
+        matches!(self, Rules(_) | Redact | Upstream | Downstream | Frameworks)
+            || matches!(self, InScope | OutOfScope | OnViolation | Classify)
+    }
+}
+
+pub(super) const FRONT_MATTER: &Table<Key> = &[
+    ("ward", Key::Ward),
+    ("agent", Key::Agent),
+    ("name", Key::Name),
+    ("description", Key::Description),
+];
+
+pub(super) const RULE_KEYS: &Table<Key> = &[
+    ("allow", Key::Rules(Decision::Allow)),
+    ("requireApproval", Key::Rules(Decision::Ask)),
+    ("deny", Key::Rules(Decision::Deny)),
+    ("default", Key::Default),
+];
+
+impl SectionKind {
+    pub(super) fn keys(self) -> &'static Table<Key> {
+        match self {
+            Self::Filesystem | Self::Network | Self::Capabilities | Self::Commands => RULE_KEYS,
+            Self::Data => &[
+                ("egressAllow", Key::Rules(Decision::Allow)),
+                ("allow", Key::Rules(Decision::Allow)),
+                ("egressDeny", Key::Rules(Decision::Deny)),
+                ("deny", Key::Rules(Decision::Deny)),
+                ("redact", Key::Redact),
+            ],
+            Self::Limits => &[
+                ("maxIterations", Key::Limit(Limit::Iterations)),
+                ("maxRuntimeSeconds", Key::Limit(Limit::RuntimeSeconds)),
+                ("maxCostUSD", Key::Limit(Limit::CostUsd)),
+                ("maxTokens", Key::Limit(Limit::Tokens)),
+                ("maxToolCalls", Key::Limit(Limit::ToolCalls)),
+                ("maxExternalServices", Key::Limit(Limit::ExternalServices)),
+            ],
+            Self::MultiAgent => &[
+                ("isolation", Key::Isolation),
+                ("maxSemanticDrift", Key::MaxSemanticDrift),
+                ("trustChain", Key::TrustChain),
+                ("upstream", Key::Upstream),
+                ("downstream", Key::Downstream),
+            ],
+            Self::Compliance => &[("frameworks", Key::Frameworks), ("backend", Key::Backend)],
+            Self::Verification => &[
+                ("required", Key::Required),
+                ("backend", Key::Backend),
+                ("blockchain", Key::Blockchain),
+                ("attestor", Key::Attestor),
+                ("frequency", Key::Frequency),
+            ],
+            Self::ThreatModel => &[("inScope", Key::InScope), ("outOfScope", Key::OutOfScope)],
+            Self::Incidents => {
+                &[("onViolation", Key::OnViolation), ("severityThreshold", Key::SeverityThreshold)]
+            }
+            Self::Weave => &[("unresolved", Key::Unresolved), ("classify", Key::Classify)],
+        }
+    }
+}
+
+/// Words that people reach for and that no edit distance leads from, with the word they mean.
+const MISTAKEN: &[(&str, &[&str])] = &[
+    ("allow", &["allowed", "allowlist", "whitelist", "permit", "permitted"]),
+    ("deny", &["denied", "denies", "denylist", "disallow", "forbid", "forbidden", "reject"]),
+    ("deny", &["block", "blocked", "blocklist", "blacklist"]),
+    ("requireApproval", &["ask", "approval", "approve", "confirm", "needsApproval"]),
+    ("ask", &["requireApproval", "approval", "approve", "confirm", "prompt"]),
+    ("write", &["edit", "modify", "create"]),
+    ("execute", &["exec", "run"]),
+    ("delete", &["remove", "rm"]),
+    ("all", &["any"]),
+    ("except", &["exclude", "excludes", "exception", "exceptions", "unless"]),
+    ("url", &["host", "domain"]),
+    ("command", &["cmd", "run"]),
+    ("Filesystem", &["File", "Files", "FS", "Paths", "File Access"]),
+    ("Network", &["Net", "URLs"]),
+    ("Capabilities", &["Capability", "Permissions"]),
+    ("X-Weave-Commands", &["Command", "Commands", "Shell", "Shell Commands", "Weave Commands"]),
+];
+
+fn letters(word: &str) -> impl Iterator<Item = u8> {
+    word.bytes().filter(u8::is_ascii_alphanumeric).map(|byte| byte.to_ascii_lowercase())
+}
+
+/// A word's letters and digits in lower case, by which words are compared.
+pub(super) fn fold(word: &str) -> String {
+    word.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+pub(super) fn same(word: &str, known: &str) -> bool {
+    letters(word).eq(letters(known)) && (word.is_ascii() || fold(word).is_ascii())
+}
+
+pub(super) fn exact<T: Copy>(table: &Table<T>, word: &str) -> Option<T> {
+    table.iter().find(|(known, _)| same(word, known)).map(|&(_, value)| value)
+}
+
+pub(super) fn spelling<T: PartialEq>(table: &Table<T>, value: T) -> &'static str {
+    table.iter().find(|(_, known)| *known == value).map_or("", |(word, _)| word)
+}
+
+/// The entry that `word` was most likely meant to be.
+pub(super) fn nearest<T: Copy>(table: &Table<T>, word: &str) -> Option<(&'static str, T)> {
+    if word.len() > 40 {
+        return None;
+    }
+    let typed = fold(word);
+    let distance = |known: &str| {
+        let mut mistakes = MISTAKEN.iter().filter(|(meant, _)| *meant == known).flat_map(|m| m.1);
+        let known = fold(known);
+        let allowed = if known.len() < 8 { 1 } else { 2 };
+        let cut_short = typed.len() >= 7 && known.starts_with(&typed);
+        if cut_short || mistakes.any(|mistake| same(word, mistake)) {
+            return Some(allowed);
+        }
+        (typed.len().abs_diff(known.len()) <= allowed)
+            .then(|| strsim::osa_distance(&typed, &known))
+            .filter(|edits| *edits <= allowed)
+    };
+    let candidates = table.iter().filter_map(|&entry| Some((distance(entry.0)?, entry)));
+    candidates.min_by_key(|(edits, _)| *edits).map(|(_, entry)| entry)
+}
+
+/// The fix for a word that is not in `table`.
+pub(super) fn suggestion<T: Copy + PartialEq>(table: &Table<T>, word: &str) -> String {
+    if let Some((meant, _)) = nearest(table, word) {
+        return format!("did you mean `{meant}`?");
+    }
+    let usual = table.iter().filter(|(word, value)| spelling(table, *value) == *word);
+    format!(
+        "use one of {}",
+        usual.map(|(word, _)| format!("`{word}`")).collect::<Vec<_>>().join(", ")
+    )
+}
