@@ -27,6 +27,11 @@ impl Budget {
         Self { deadline, entries: Cell::new(WALK_ENTRIES) }
     }
 
+    /// The same deadline, with the entries of a new walk.
+    pub(crate) fn renewed(&self) -> Self {
+        Self::until(self.deadline)
+    }
+
     pub(crate) fn check_time(&self) -> Result<(), Exhausted> {
         if Instant::now() < self.deadline { Ok(()) } else { Err(Exhausted::Time) }
     }

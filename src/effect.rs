@@ -116,6 +116,13 @@ pub(crate) struct Command {
     pub(crate) role: Role,
 }
 
+impl Command {
+    /// The program's base name.
+    pub(crate) fn program(&self) -> &str {
+        self.words.first().and_then(|word| word.rsplit('/').next()).unwrap_or_default()
+    }
+}
+
 /// Stands in a [`Command`] word for text that is only known at run time.
 pub(crate) const UNKNOWN: char = '\u{fffd}';
 

@@ -1,8 +1,9 @@
 //! Careful reads and path arithmetic.
 
+use std::borrow::Cow;
 use std::fs;
 use std::io::{self, Read};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 
 /// As many links as Linux follows in one lookup.
 const MAX_LINKS: u32 = 40;
@@ -41,9 +42,27 @@ pub(crate) fn normalize(path: &Path) -> PathBuf {
 
 /// Resolves every link in an absolute path, also a dangling one, and keeps what does not exist.
 pub(crate) fn resolve(path: &Path) -> PathBuf {
-    let mut real = PathBuf::with_capacity(path.as_os_str().len());
+    resolve_from(PathBuf::with_capacity(path.as_os_str().len()), path)
+}
+
+/// Like [`resolve`], for a path that starts from the directory `real`, which holds no link.
+pub(crate) fn resolve_from(mut real: PathBuf, path: &Path) -> PathBuf {
     follow(&mut real, path, &mut MAX_LINKS.clone());
     real
+}
+
+/// A path as text with `/` between its parts, as patterns spell it.
+pub(crate) fn slashed(path: &Path) -> Cow<'_, str> {
+    let text = path.to_string_lossy();
+    if MAIN_SEPARATOR == '/' { text } else { Cow::Owned(text.replace(MAIN_SEPARATOR, "/")) }
+}
+
+/// Whether the file system that holds `dir` takes names in any letter case.
+pub(crate) fn folds_case(dir: &Path) -> bool {
+    let Some(name) = dir.file_name().and_then(|name| name.to_str()) else { return false };
+    let other = if name == name.to_uppercase() { name.to_lowercase() } else { name.to_uppercase() };
+    let other = dir.with_file_name(&other);
+    other != dir && other.exists() && same_file::is_same_file(dir, other).unwrap_or(false)
 }
 
 /// Like [`resolve`], but the last component names a directory entry and is not followed.

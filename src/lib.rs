@@ -12,6 +12,7 @@ mod files;
 mod harness;
 mod host;
 mod policy;
+mod rules;
 mod shell;
 mod verdict;
 mod walk;
