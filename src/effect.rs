@@ -74,6 +74,15 @@ impl Op {
     pub(crate) const ALL: [Self; 5] =
         [Self::Read, Self::Write, Self::Execute, Self::Delete, Self::List];
 
+    /// The operation whose allow rules count for this one, where it has none of its own.
+    pub(crate) fn stand_in(self) -> Option<Self> {
+        match self {
+            Self::Read | Self::Write => None,
+            Self::Execute | Self::List => Some(Self::Read),
+            Self::Delete => Some(Self::Write),
+        }
+    }
+
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Read => "read",

@@ -40,6 +40,20 @@ pub(crate) fn normalize(path: &Path) -> PathBuf {
     clean
 }
 
+/// Whether a path holds a `..`.
+pub(crate) fn climbs(path: &Path) -> bool {
+    path.components().any(|component| component == Component::ParentDir)
+}
+
+/// A tidy path that leads to the same place, with only the links before a `..` resolved.
+pub(crate) fn spelled(path: &Path) -> PathBuf {
+    let climb = path.ancestors().find(|start| start.ends_with(".."));
+    match climb.and_then(|start| Some((start, path.strip_prefix(start).ok()?))) {
+        Some((start, rest)) => normalize(&resolve(start).join(rest)),
+        None => normalize(path),
+    }
+}
+
 /// Resolves every link in an absolute path, also a dangling one, and keeps what does not exist.
 pub(crate) fn resolve(path: &Path) -> PathBuf {
     resolve_from(PathBuf::with_capacity(path.as_os_str().len()), path)

@@ -1,16 +1,24 @@
 //! One `WARD.md` policy that allows, asks about or denies every tool call of an AI coding agent.
 
+mod actions;
 mod budget;
 mod call;
 mod classify;
 #[doc(hidden)]
 pub mod cli;
 mod code;
+mod conversation;
+mod discovery;
 mod effect;
+mod engine;
 mod event;
 mod files;
+mod gate;
 mod harness;
+mod hook;
 mod host;
+mod json;
+mod layer;
 mod policy;
 mod rules;
 mod shell;
@@ -18,6 +26,7 @@ mod verdict;
 mod walk;
 
 pub use call::Call;
+pub use gate::Gate;
 pub use host::Host;
 pub use policy::{Diagnostic, Policy};
 pub use verdict::{Decision, Verdict};

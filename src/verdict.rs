@@ -5,6 +5,9 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::engine;
+use crate::host::Host;
+
 /// Ordered by strictness, so the stricter of two is their `max`.
 #[derive(
     Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
@@ -46,6 +49,7 @@ pub struct Verdict {
     pub(crate) reason: Option<String>,
     /// One for each capability and effect that was judged, in the order of the call.
     pub(crate) findings: Vec<Finding>,
+    deciding: Option<usize>,
     /// The hosts that the call would contact.
     pub(crate) hosts: Vec<String>,
 }
@@ -63,7 +67,20 @@ impl Verdict {
 
     /// The finding that decided an ask or a deny.
     pub(crate) fn deciding(&self) -> Option<&Finding> {
-        self.findings.iter().find(|f| f.decision == self.decision && f.decision != Decision::Allow)
+        self.findings.get(self.deciding?)
+    }
+
+    /// Takes one more finding into account.
+    pub(crate) fn add(&mut self, finding: Finding, host: &Host) {
+        let rank = |f: &Finding| (f.decision, f.severity, f.confidence == Confidence::Certain);
+        if finding.decision != Decision::Allow
+            && self.deciding().is_none_or(|old| rank(&finding) > rank(old))
+        {
+            self.decision = finding.decision;
+            self.reason = Some(engine::reason(&finding, host));
+            self.deciding = Some(self.findings.len());
+        }
+        self.findings.push(finding);
     }
 }
 

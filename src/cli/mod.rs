@@ -1,6 +1,12 @@
 //! The command line: the only part of weave that prints or exits.
 
+mod agent;
+mod cases;
+mod check;
+mod hook;
 mod output;
+mod test;
+mod verdict;
 
 use std::process::ExitCode;
 
@@ -18,11 +24,22 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Show what would happen to a tool call, without running it
+    Test(test::Args),
+    /// Put one question to the policy's rules
+    Check(check::Args),
+    /// Answer one event from a harness; `weave init` registers this
+    Hook(hook::Args),
+}
 
 impl Command {
-    fn run(self, _host: &Host) -> Outcome {
-        match self {}
+    fn run(self, host: &Host) -> Outcome {
+        match self {
+            Self::Test(args) => test::run(args, host),
+            Self::Check(args) => check::run(args, host),
+            Self::Hook(args) => hook::run(args, host.clone()),
+        }
     }
 }
 

@@ -67,12 +67,12 @@ impl RuleSet {
     /// The rules that an effect with this operation meets, those that stand in for it included.
     pub(crate) fn files(&self, policy: &Policy, op: Op) -> &[Matcher<PathPattern>] {
         let [read, write, execute, delete, list] = &self.files;
-        let (cell, stand_in) = match op {
-            Op::Read => (read, None),
-            Op::Write => (write, None),
-            Op::Execute => (execute, Some(Op::Read)),
-            Op::Delete => (delete, Some(Op::Write)),
-            Op::List => (list, Some(Op::Read)),
+        let cell = match op {
+            Op::Read => read,
+            Op::Write => write,
+            Op::Execute => execute,
+            Op::Delete => delete,
+            Op::List => list,
         };
         cell.get_or_init(|| {
             let mut rules = policy.filesystem.iter().flat_map(|section| &section.rules);
@@ -80,7 +80,7 @@ impl RuleSet {
                 rules.any(|r| r.decision == Decision::Allow && r.subject.op == Some(op));
             self.files_where(policy, |decision, other| match decision {
                 _ if other == op => true,
-                Decision::Allow => !has_own_allow && Some(other) == stand_in,
+                Decision::Allow => !has_own_allow && Some(other) == op.stand_in(),
                 _ => (op, other) == (Op::Delete, Op::Write),
             })
         })

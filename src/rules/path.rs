@@ -77,6 +77,8 @@ pub(crate) struct PathPattern {
     /// The parts of `rest` between slashes.
     steps: OnceLock<Vec<Glob>>,
     floats: bool,
+    /// Matches this file name in any letter case, in place of `rest`.
+    name: Option<&'static str>,
     disk: Arc<Disk>,
 }
 
@@ -112,6 +114,11 @@ impl PathPattern {
         pattern
     }
 
+    /// A file of this name in any directory, whatever its letter case.
+    pub(crate) fn name_in_any_case(name: &'static str, anchor: &Anchor) -> Self {
+        Self { name: Some(name), ..Self::of(String::new(), "**/*".to_owned(), true, anchor) }
+    }
+
     fn below(start: &str, text: &str, with_contents: bool, anchor: &Anchor) -> Self {
         let mut base = String::with_capacity(start.len() + text.len() + 1);
         base.push_str(start);
@@ -142,6 +149,7 @@ impl PathPattern {
             rest: Glob::new(fold(rest)),
             steps: OnceLock::new(),
             floats,
+            name: None,
             disk: Arc::clone(&anchor.disk),
         }
     }
@@ -163,6 +171,9 @@ impl PathPattern {
 
     /// `key` comes from [`Disk::key`].
     pub(crate) fn matches_key(&self, key: &str) -> bool {
+        if let Some(name) = self.name {
+            return key.rsplit('/').next().is_some_and(|own| own.eq_ignore_ascii_case(name));
+        }
         key.ends_with(self.rest.tail())
             && self
                 .any_base(|base| key.strip_prefix(base).is_some_and(|rest| self.rest.matches(rest)))

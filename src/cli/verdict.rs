@@ -1,0 +1,109 @@
+//! The gate that a dry run asks, and its verdict on the screen.
+
+use std::error::Error;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::output::{self, BOLD, DIM, Outcome, plain, say, style};
+use crate::gate::Gate;
+use crate::host::Host;
+use crate::verdict::{Confidence, Decision, Finding, Verdict};
+
+const NO_POLICY: &str =
+    "No WARD.md applies here, so every call is allowed. Run `weave policy init` to write one.";
+
+#[derive(clap::Args)]
+pub(super) struct Options {
+    /// Use this policy in place of the project's own
+    #[arg(long, value_name = "FILE", global = true)]
+    policy: Option<PathBuf>,
+    /// The directory that the agent works in [default: the current one]
+    #[arg(long, value_name = "DIR", global = true)]
+    cwd: Option<PathBuf>,
+    /// Print JSON
+    #[arg(long, global = true)]
+    pub(super) json: bool,
+}
+
+impl Options {
+    pub(super) fn gate(&self, host: &Host) -> Result<Gate, Box<dyn Error>> {
+        let dir = self.cwd.as_deref().unwrap_or(Path::new("."));
+        if !dir.is_dir() {
+            return Err(format!("{} is not a directory", dir.display()).into());
+        }
+        let policy = self.policy.as_deref().map(std::path::absolute).transpose()?;
+        let gate = Gate::discover(host, dir, policy.as_deref());
+        match gate.problems().into_iter().find(|problem| problem.broken && problem.line.is_none()) {
+            Some(unread) => Err(unread.to_string().into()),
+            None => Ok(gate),
+        }
+    }
+}
+
+pub(super) fn warn_of_problems(gate: &Gate) {
+    for problem in gate.problems() {
+        let advice = if problem.broken {
+            "\nPart of the policy does not hold; run `weave validate`."
+        } else {
+            ""
+        };
+        output::warning(format!("{problem}{advice}"));
+    }
+}
+
+/// `subject` says in a few words what was asked.
+pub(super) fn report(gate: &Gate, subject: &str, verdict: &Verdict, as_json: bool) -> Outcome {
+    warn_of_problems(gate);
+    let unruled =
+        !gate.has_policy() && verdict.findings.iter().all(|finding| finding.rule.is_none());
+    if as_json {
+        output::json(&json!({
+            "decision": verdict.decision,
+            "reason": verdict.reason().or(unruled.then_some(NO_POLICY)),
+            "rule": verdict.deciding().map(|finding| &finding.rule),
+            "effects": verdict.findings.iter().map(effect_json).collect::<Vec<_>>(),
+            "policies": gate.layers().iter().map(|layer| layer.path.to_string_lossy()).collect::<Vec<_>>(),
+        }))?;
+        return Ok(verdict.decision.into());
+    }
+    let colour = style(verdict.decision);
+    say!(
+        "{colour}{}{colour:#}  {BOLD}{}{BOLD:#}\n",
+        verdict.decision.to_string().to_uppercase(),
+        plain(subject)
+    );
+    for finding in &verdict.findings {
+        let colour = style(finding.decision);
+        let confidence = match finding.confidence {
+            Confidence::Certain => "",
+            Confidence::Possible => " (possible)",
+            Confidence::Unresolved => " (unresolved)",
+        };
+        say!("  {colour}{:<5}{colour:#}  {}{confidence}", finding.decision, plain(&finding.action));
+        if let Some(rule) = &finding.rule {
+            let tone =
+                if finding.decision == Decision::Allow { DIM } else { anstyle::Style::new() };
+            say!("         {tone}{}{tone:#}", plain(&rule.describe(gate.host())));
+        }
+    }
+    match verdict.reason() {
+        Some(reason) => say!(
+            "\n{DIM}The agent is told:{DIM:#}\n  {}",
+            output::lines(reason).replace('\n', "\n  ")
+        ),
+        None if unruled => say!("\n{NO_POLICY}"),
+        None => {}
+    }
+    Ok(verdict.decision.into())
+}
+
+fn effect_json(finding: &Finding) -> Value {
+    json!({
+        "action": finding.action,
+        "decision": finding.decision,
+        "certainty": finding.confidence,
+        "command": finding.origin,
+        "rule": finding.rule,
+    })
+}
