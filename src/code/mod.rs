@@ -1,4 +1,23 @@
 //! The literal paths, URLs and commands that Python, JavaScript and PowerShell source acts on.
+//!
+//! Each of the first two languages has a reader that turns its syntax into the one tree of
+//! [`syntax`], and a table of what its library calls do. One evaluator runs both.
+
+mod api;
+mod disk;
+mod eval;
+mod invoke;
+mod javascript;
+mod listing;
+mod memory;
+mod methods;
+mod network;
+mod operators;
+mod powershell;
+mod process;
+mod python;
+mod syntax;
+mod value;
 
 use std::path::Path;
 
@@ -20,7 +39,7 @@ pub(crate) struct Source<'a> {
 
 /// One thing that source does. Paths may be relative to the directory it was started in.
 /// The steps of PowerShell come from a token scan, so they are only possible effects.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) enum Step {
     File {
         op: Op,
@@ -54,7 +73,8 @@ pub(crate) enum Step {
         path: String,
         to: Option<String>,
     },
-    /// A command line for `sh`. An argument vector arrives quoted.
+    /// A command line for `sh`. An argument vector arrives quoted. Text that is only known at
+    /// run time is [`crate::effect::UNKNOWN`].
     Shell(String),
     /// A download is evaluated as code.
     RunsDownload,
@@ -63,6 +83,15 @@ pub(crate) enum Step {
 }
 
 /// The steps of `source`, in the order in which they are written.
-pub(crate) fn steps(_source: &Source, _host: &Host, _budget: &Budget) -> Vec<Step> {
-    vec![Step::Unreadable("its source is not read".to_owned())]
+pub(crate) fn steps(source: &Source, host: &Host, budget: &Budget) -> Vec<Step> {
+    // An installed package is as much a closed program as a compiled one.
+    let installed = |part: &std::ffi::OsStr| part == "node_modules" || part == "site-packages";
+    if source.file.is_some_and(|file| crate::files::normalize(file).iter().any(installed)) {
+        return Vec::new();
+    }
+    match source.language {
+        Language::Python => eval::run(&python::DIALECT, source, host, budget),
+        Language::JavaScript => eval::run(&javascript::DIALECT, source, host, budget),
+        Language::PowerShell => powershell::scan(source, host, budget),
+    }
 }

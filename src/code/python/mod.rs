@@ -1,0 +1,15 @@
+//! Python.
+
+mod calls;
+mod read;
+
+use super::api::Dialect;
+use crate::call::Language;
+
+pub(super) static DIALECT: Dialect = Dialect {
+    language: Language::Python,
+    grammar: || tree_sitter_python::LANGUAGE.into(),
+    read: read::program,
+    aliases: calls::ALIASES,
+    calls: calls::CALLS,
+};
