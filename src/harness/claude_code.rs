@@ -4,11 +4,11 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::Harness;
 use super::payload::{Dialect, has, text};
 use super::reply::{self, Reply};
 use super::setup::{Format, Hooks, Literal, Place, Scope, Setup, Step, Switch};
 use super::tools::{self, Does, Meaning, Reading, Table, Toolbox};
+use super::{Harness, copilot, cursor, devin, vscode};
 use crate::call::Capability;
 use crate::effect::Op;
 use crate::event::{Abilities, Answer, EventKind, TranscriptFormat};
@@ -66,7 +66,7 @@ pub(super) static HARNESS: Harness = Harness {
         ],
         ..Setup::NONE
     },
-    dialect: Dialect { project_var: Some("CLAUDE_PROJECT_DIR"), ..Dialect::COMMON },
+    dialect: Dialect { project_var: Some("CLAUDE_PROJECT_DIR"), guest, ..Dialect::COMMON },
     tools: Toolbox::new(&[TOOLS]),
     reply,
 };
@@ -99,6 +99,25 @@ pub(super) const TOOLS: Table = &[
     ("ReportFindings|StructuredOutput|DeferredToolPlaceholder", Does::Control),
     ("ListMcpResourcesTool|McpTaskCheck", Does::Control),
 ];
+
+/// Four other programs run the hooks in Claude Code's settings, each with its own payload.
+fn guest(payload: &Value) -> Option<&'static Harness> {
+    if has(payload, "cursor_version") {
+        return Some(&cursor::HARNESS);
+    }
+    if has(payload, "permission_mode") {
+        return None;
+    }
+    if has(payload, "timestamp") {
+        let from_editor = has(payload, "tool_use_id|transcript_path");
+        return Some(if from_editor { &vscode::HARNESS } else { &copilot::HARNESS });
+    }
+    // Devin sends no directory. Neither does a payload typed by hand, but that has our tools.
+    let from_devin = !has(payload, "cwd|transcript_path")
+        && has(payload, "session_id")
+        && text(payload, "tool_name").is_none_or(|tool| HARNESS.tools.find(tool).is_none());
+    from_devin.then_some(&devin::HARNESS)
+}
 
 /// Runs a command, or opens a WebSocket.
 fn monitor(input: &Value, cwd: &Path) -> Reading {

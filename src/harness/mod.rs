@@ -13,7 +13,7 @@ use serde_json::Value;
 use crate::call::Call;
 use crate::event::{Abilities, Answer, EventKind, Request};
 use crate::host::Host;
-use crate::verdict::Decision;
+pub(crate) use generic::schemas;
 pub(crate) use reply::Reply;
 
 macro_rules! harnesses {
@@ -25,6 +25,24 @@ macro_rules! harnesses {
 
 harnesses! {
     claude_code,
+    codex,
+    gemini,
+    qwen,
+    copilot,
+    opencode,
+    kilo,
+    pi,
+    cline,
+    cursor,
+    windsurf,
+    devin,
+    factory_droid,
+    amp,
+    junie,
+    vscode,
+    antigravity,
+    generic,
+    agents,
 }
 
 pub(crate) struct Harness {
@@ -71,10 +89,16 @@ impl Harness {
             Some(EventKind::PreToolUse) => (caller.reply)(EventKind::PreToolUse, payload, answer),
             // A refusal of any later event would drop a prompt or loop a turn.
             Some(later) => {
-                let answer = Answer { decision: Decision::Allow, stop: false, ..answer.clone() };
+                let can_redact = later == EventKind::PostToolUse && caller.abilities.redact;
+                let answer = Answer {
+                    context: answer.context.clone(),
+                    notice: answer.notice.clone(),
+                    output: answer.output.as_ref().filter(|_| can_redact).cloned(),
+                    ..Answer::default()
+                };
                 (caller.reply)(later, payload, &answer)
             }
-            None => Reply::default(),
+            None => (caller.reply)(EventKind::PostToolUse, payload, &Answer::default()),
         }
     }
 
@@ -85,7 +109,7 @@ impl Harness {
         input: &Value,
         cwd: impl AsRef<Path>,
     ) -> Result<Call, BadPayload> {
-        self.tools.call(tool, input, cwd.as_ref(), None)
+        self.tools.call(tool, &tools::Identity::Own, input, cwd.as_ref())
     }
 
     /// A payload in which this harness is about to run `command`.

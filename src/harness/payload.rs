@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::tools::local_path;
+use super::tools::{self, Identity, Toolbox, local_path};
 use super::{BadPayload, Harness};
 use crate::event::{Event, EventKind, Request, Transcript};
 use crate::host::Host;
@@ -68,9 +68,37 @@ pub(super) struct Envelope<'a> {
     pub(super) transcript: Option<PathBuf>,
     pub(super) can_ask: bool,
     pub(super) tool: Option<&'a str>,
-    /// The normal name of an MCP tool, where the payload says more than `tool` does.
-    pub(super) mcp: Option<String>,
+    pub(super) identity: Identity,
+    pub(super) tools: &'a Toolbox,
     pub(super) input: &'a Value,
+}
+
+impl Envelope<'_> {
+    /// Of a workspace's several roots, takes the one that the call's `target` or directory is in.
+    pub(super) fn choose_root(&mut self, roots: Option<&Value>, target: Option<&str>) {
+        let roots = roots.and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str);
+        let roots: Vec<_> = roots.map(|root| PathBuf::from(&*local_path(root))).collect();
+        let holding = |path: &Path| {
+            let path = crate::files::normalize(path);
+            roots
+                .iter()
+                .filter(|root| path.starts_with(root))
+                .max_by_key(|root| root.as_os_str().len())
+        };
+        let target = target.map(|target| self.cwd.join(&*local_path(target)));
+        if let Some(root) = target.as_deref().and_then(holding).or_else(|| holding(&self.cwd)) {
+            self.project.clone_from(root);
+        }
+    }
+
+    /// Takes an MCP tool's server and name from the payload, if it has both.
+    pub(super) fn name_mcp(&mut self, value: &Value, server: Keys, tool: Keys) -> bool {
+        let parts = text(value, server).zip(text(value, tool));
+        if let Some(parts) = parts {
+            self.identity = Identity::Mcp(tools::mcp_name(parts));
+        }
+        parts.is_some()
+    }
 }
 
 /// The value of the first alternative that is there and not null.
@@ -132,7 +160,8 @@ pub(super) fn decode(
         transcript: text(payload, "transcript_path").map(PathBuf::from),
         can_ask: harness.abilities.ask,
         tool: text(payload, dialect.tool),
-        mcp: None,
+        identity: Identity::Own,
+        tools: &harness.tools,
         input: at(payload, dialect.input).unwrap_or(&Value::Null),
     };
     (dialect.adjust)(&mut envelope, payload, host);
@@ -142,7 +171,7 @@ pub(super) fn decode(
     let call = |tool| {
         let cwd = &envelope.cwd;
         let mut call =
-            harness.tools.call(tool, &unquote(envelope.input), cwd, envelope.mcp.as_deref())?;
+            envelope.tools.call(tool, &envelope.identity, &unquote(envelope.input), cwd)?;
         // A working directory that the model wrote may start with `~`.
         if let Ok(rest) = call.cwd.strip_prefix(cwd.join("~")) {
             call.cwd = host.home().join(rest);
@@ -154,7 +183,7 @@ pub(super) fn decode(
         Some(EventKind::PostToolUse) => {
             let tool = tool()?;
             // Output is redacted even when the input made no sense.
-            let call = call(tool).unwrap_or_else(|_| super::tools::opaque(tool, &envelope.cwd));
+            let call = call(tool).unwrap_or_else(|_| tools::opaque(tool, &envelope.cwd));
             Event::PostTool {
                 call,
                 output: at(payload, dialect.output).cloned().unwrap_or_default(),

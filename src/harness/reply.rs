@@ -53,9 +53,11 @@ impl Fields {
     }
 
     pub(super) fn reply(self) -> Reply {
-        let stdout =
-            if self.0.is_empty() { String::new() } else { format!("{}\n", Value::Object(self.0)) };
-        Reply { stdout, ..Reply::default() }
+        if self.0.is_empty() { Reply::default() } else { self.reply_even_if_empty() }
+    }
+
+    pub(super) fn reply_even_if_empty(self) -> Reply {
+        Reply { stdout: format!("{}\n", Value::Object(self.0)), ..Reply::default() }
     }
 }
 
@@ -109,4 +111,29 @@ pub(super) fn replacement(answer: &Answer) -> Option<String> {
         .as_ref()
         .map(flatten)
         .map(|text| if text.trim().is_empty() { "(redacted)".to_owned() } else { text })
+}
+
+/// The reply that weave's own plugins read.
+pub(super) fn to_plugin(_: EventKind, _: &Value, answer: &Answer) -> Reply {
+    plugin_fields(answer).reply()
+}
+
+pub(super) fn plugin_fields(answer: &Answer) -> Fields {
+    Fields::default()
+        .verdict(("decision", ask_or_deny(answer)), ("reason", objection(answer)))
+        .with("stop", answer.stop.then_some(true))
+        .with("context", answer.context.as_deref())
+        .with("notice", answer.notice.as_deref())
+        .with("output", answer.output.clone())
+}
+
+/// Redacted output and any context as one text, where the second would otherwise be lost.
+pub(super) fn replacement_with_context(answer: &Answer) -> Option<String> {
+    let text = replacement(answer)?;
+    Some(
+        answer
+            .context
+            .as_ref()
+            .map_or_else(|| text.clone(), |context| format!("{text}\n\n{context}")),
+    )
 }

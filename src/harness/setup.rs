@@ -9,6 +9,9 @@ use serde_json::Value;
 use crate::event::EventKind;
 use crate::host::Host;
 
+/// What every entry and file of weave's carries.
+pub(crate) const MARKER: &str = "WEAVE_WARD_HOOK";
+
 /// Who an installed hook is for.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -93,9 +96,10 @@ pub(crate) enum Format {
 
 pub(crate) struct Hooks {
     pub(crate) layout: Layout,
-    /// A handler's keys before `command`, and after it.
+    /// A handler begins with `"type": "command"`.
     pub(crate) typed: bool,
-    pub(crate) extra: Option<(&'static str, Literal)>,
+    /// A handler's keys after `command`.
+    pub(crate) extra: &'static [(&'static str, Literal)],
     /// The handler's key that makes a crashed hook block the call.
     pub(crate) fail_closed: Option<(&'static str, Literal)>,
     /// The file needs `"version": 1`.
@@ -104,6 +108,8 @@ pub(crate) struct Hooks {
     pub(crate) dedicated: bool,
     /// The harness still reads the file when it has comments.
     pub(crate) comments: bool,
+    /// If not empty, the harness drops a file that has any other key at its top.
+    pub(crate) only_keys: &'static [&'static str],
     /// A missing or crashed command blocks the call, whether or not that is wanted.
     pub(crate) crash_blocks: bool,
 }
@@ -206,11 +212,12 @@ impl Hooks {
     pub(super) const COMMON: Self = Self {
         layout: Layout::Groups(Some("*")),
         typed: true,
-        extra: Some(("timeout", Literal::Number(30))),
+        extra: &[("timeout", Literal::Number(30))],
         fail_closed: None,
         versioned: false,
         dedicated: false,
         comments: false,
+        only_keys: &[],
         crash_blocks: false,
     };
 }

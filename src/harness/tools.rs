@@ -18,6 +18,17 @@ pub(super) struct Toolbox {
     pub(super) tables: &'static [Table],
     /// The server and tool in a name that is not spelled `mcp__server__tool`.
     pub(super) split_mcp: fn(&str) -> Option<(&str, &str)>,
+    /// What the harness does to a path after the hook has seen it.
+    pub(super) respell: Option<fn(&str) -> String>,
+}
+
+/// What a payload says about a tool besides its name.
+pub(super) enum Identity {
+    Own,
+    /// An MCP tool with this normal name.
+    Mcp(String),
+    /// It acts as this row does.
+    Like(&'static Does),
 }
 
 /// What a tool does, with the keys of its input that matter. Arrays on the way to a key are
@@ -87,7 +98,7 @@ impl Meaning {
 
 impl Toolbox {
     pub(super) const fn new(tables: &'static [Table]) -> Self {
-        Self { tables, split_mcp: |_| None }
+        Self { tables, split_mcp: |_| None, respell: None }
     }
 
     fn rows(&self) -> impl Iterator<Item = &'static (&'static str, Does)> {
@@ -109,23 +120,33 @@ impl Toolbox {
         (names.split('|').next().unwrap_or(names), keys)
     }
 
-    /// `mcp` is the tool's normal name if it is already known to be an MCP tool.
     pub(super) fn call(
         &self,
         tool: &str,
+        identity: &Identity,
         input: &Value,
         cwd: &Path,
-        mcp: Option<&str>,
     ) -> Result<Call, BadPayload> {
-        let known = self.find(tool).filter(|_| mcp.is_none());
-        let meaning = known.unwrap_or(&Does::Unknown).read(input, cwd).map_err(|keys| {
+        let known = match identity {
+            Identity::Own => self.find(tool),
+            Identity::Mcp(_) => None,
+            Identity::Like(does) => Some(*does),
+        };
+        let mut meaning = known.unwrap_or(&Does::Unknown).read(input, cwd).map_err(|keys| {
             let key = keys.split('|').next().unwrap_or(keys);
             BadPayload(format!("the input of {tool} has no readable `{key}`"))
         })?;
-        let own_name = || match mcp {
-            Some(name) => name.to_owned(),
-            None if known.is_some() || tool.starts_with("mcp__") => tool.to_owned(),
-            None => (self.split_mcp)(tool).map_or_else(|| tool.to_owned(), mcp_name),
+        if let Some(respell) = self.respell {
+            for action in &mut meaning.actions {
+                if let Action::File { path, .. } | Action::Search { root: path, .. } = action {
+                    *path = local_path(&respell(path)).into_owned();
+                }
+            }
+        }
+        let own_name = || match identity {
+            Identity::Mcp(name) => name.clone(),
+            _ if known.is_some() || tool.starts_with("mcp__") => tool.to_owned(),
+            _ => (self.split_mcp)(tool).map_or_else(|| tool.to_owned(), mcp_name),
         };
         Ok(Call {
             tool: tool.to_owned(),
@@ -148,13 +169,14 @@ pub(super) fn mcp_name((server, tool): (&str, &str)) -> String {
 }
 
 /// Splits a name that joins one of `servers` to its tool with a single `separator`.
-pub(super) fn mcp_name_among<'a>(
+pub(super) fn mcp_among<'a>(
     servers: impl Iterator<Item = &'a str>,
     separator: char,
     name: &'a str,
-) -> Option<String> {
+) -> Identity {
     let split = |server| Some((server, name.strip_prefix(server)?.strip_prefix(separator)?));
-    servers.filter_map(split).max_by_key(|(server, _): &(&str, _)| server.len()).map(mcp_name)
+    let longest = servers.filter_map(split).max_by_key(|(server, _): &(&str, _)| server.len());
+    longest.map_or(Identity::Own, |parts| Identity::Mcp(mcp_name(parts)))
 }
 
 impl Does {
@@ -321,7 +343,7 @@ fn listed(dirs: &[&str], patterns: &[&str]) -> Vec<Action> {
 }
 
 /// The directories before a glob's first wildcard, with their last `/`.
-pub(super) fn fixed_directory(pattern: &str) -> &str {
+fn fixed_directory(pattern: &str) -> &str {
     let literal = pattern.split(['*', '?', '[', '{']).next().unwrap_or_default();
     literal.trim_end_matches(|c| c != '/')
 }
@@ -341,11 +363,27 @@ fn searched(input: &Value, root: Keys, include: Keys) -> Result<Vec<Action>, Key
             types.iter().filter(|kind| kind.name() == name).flat_map(|kind| kind.globs().to_vec()),
         );
     }
-    let honour_ignores = at(input, "no_ignore|includeIgnoredFiles") != Some(&Value::Bool(true));
+    let honour_ignores = at(input, "no_ignore") != Some(&Value::Bool(true));
     let search = |root| Action::Search {
         root: local_path(root).into_owned(),
         globs: globs.clone(),
         honour_ignores,
     };
     Ok(roots(input, root)?.into_iter().map(search).collect())
+}
+
+/// A read of whatever one path or glob names, from wherever it starts.
+pub(super) fn search_matching(pattern: &str, honour_ignores: bool) -> Action {
+    let fixed = fixed_directory(pattern);
+    let (root, globs) = match pattern.strip_prefix(fixed) {
+        Some(rest) if rest.contains(['*', '?', '[', '{']) => (fixed, vec![rest.to_owned()]),
+        _ => (pattern, vec![]),
+    };
+    let root = if root.is_empty() { "." } else { root };
+    Action::Search { root: local_path(root).into_owned(), globs, honour_ignores }
+}
+
+/// Splits `mcp_server_tool`. A server whose name has an underscore cannot be told apart.
+pub(super) fn split_prefixed(name: &str) -> Option<(&str, &str)> {
+    name.strip_prefix("mcp_")?.split_once('_')
 }

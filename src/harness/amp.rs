@@ -1,0 +1,62 @@
+//! Amp, through a plugin.
+
+use super::payload::Dialect;
+use super::setup::{Format, Place, Scope, Setup, Step};
+use super::tools::{Does, Table, Toolbox};
+use super::{Harness, reply};
+use crate::event::Abilities;
+
+pub(super) static HARNESS: Harness = Harness {
+    id: "amp",
+    name: "Amp",
+    abilities: Abilities { ask: true, redact: true, ..Abilities::BASIC },
+    setup: Setup {
+        programs: &["amp"],
+        home: ".config/amp",
+        home_var: Some(("XDG_CONFIG_HOME", "amp")),
+        places: &[
+            Place::new(Scope::User, "@/plugins/weave.ts"),
+            Place::new(Scope::Project, ".amp/plugins/weave.ts"),
+        ],
+        format: Format::Plugin(include_str!("plugins/amp.js")),
+        guarded: &["**/*amp/plugins/weave.ts"],
+        steps: &[Step::always("Restart Amp. With --execute, also pass --plugin-ready-timeout.")],
+        limits: &["An earlier plugin that modifies a call hides weave's refusal of it."],
+        ..Setup::NONE
+    },
+    dialect: Dialect {
+        event: "",
+        conversation: "thread.id",
+        call_id: "toolUseID",
+        tool: "tool",
+        input: "input",
+        output: "output",
+        prompt: "message",
+        // Only trying shows whether there is a UI. The plugin then sends the call again.
+        adjust: |envelope, payload, _| {
+            envelope.can_ask = payload.get("hasUI") != Some(&false.into())
+        },
+        ..Dialect::COMMON
+    },
+    tools: Toolbox::new(&[TOOLS]),
+    reply: reply::to_plugin,
+};
+
+const TOOLS: Table = &[
+    ("Bash", Does::Shell { command: "cmd|command", dir: "cwd" }),
+    ("shell_command|async_shell_command", Does::Shell { command: "command", dir: "workdir" }),
+    ("Read", Does::View("path")),
+    ("look_at|view_media", Does::Read("path")),
+    ("create_file", Does::Write("path")),
+    ("edit_file|undo_edit|format_file", Does::Edit("path")),
+    ("delete_file", Does::Delete("path")),
+    ("apply_patch", Does::Patch("patchText")),
+    ("Grep", Does::Grep { root: "path", include: "glob" }),
+    ("glob", Does::Glob { dir: "path", pattern: "filePattern|pattern" }),
+    ("read_web_page", Does::Fetch("url")),
+    ("web_search", Does::WebSearch("query|objective|search_queries")),
+    ("Task|oracle|finder|librarian", Does::Subagent("")),
+    ("todo_write|todo_read|task_list", Does::Todo),
+    ("skill", Does::ControlAs("Skill")),
+    ("shell_command_status|get_diagnostics|mermaid", Does::Control),
+];

@@ -1,0 +1,112 @@
+//! Google Antigravity.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::Harness;
+use super::payload::{Dialect, Envelope, at, has, text};
+use super::reply::{self, Fields, Reply};
+use super::setup::{Format, Hooks, Layout, Literal, Place, Scope, Setup, Step, Switch};
+use super::tools::{self, Does, Table, Toolbox};
+use crate::event::EventKind::{self, PostToolUse, PreToolUse, SessionStart};
+use crate::event::{Abilities, Answer};
+use crate::host::Host;
+use crate::verdict::Decision;
+
+const FILES: [&str; 2] = ["~/.gemini/config/hooks.json", ".agents/hooks.json"];
+
+pub(super) static HARNESS: Harness = Harness {
+    id: "antigravity",
+    name: "Antigravity",
+    abilities: Abilities {
+        events: &[PreToolUse, PostToolUse, SessionStart],
+        ask: true,
+        ..Abilities::BASIC
+    },
+    setup: Setup {
+        programs: &["agy", "antigravity"],
+        home: ".gemini/antigravity-cli",
+        // The top of the file holds named sets of hooks.
+        places: &[
+            Place { key: Some("weave"), ..Place::new(Scope::User, FILES[0]) },
+            Place { key: Some("weave"), ..Place::new(Scope::Project, FILES[1]) },
+        ],
+        format: Format::Hooks(Hooks {
+            layout: Layout::ToolGroups,
+            crash_blocks: true,
+            ..Hooks::COMMON
+        }),
+        events: &[
+            ("PreToolUse", PreToolUse),
+            ("PostToolUse", PostToolUse),
+            ("SessionStart", SessionStart),
+        ],
+        guarded: &["**/.agents/hooks.json", "**/.gemini/config/hooks.json"],
+        switches: &[Switch { files: &FILES, key: "weave.enabled", off: Literal::Bool(false) }],
+        steps: &[Step::in_project("Trust the workspace; /hooks lists what loaded.")],
+        limits: &["There is no prompt event, so limits count over the whole conversation."],
+        ..Setup::NONE
+    },
+    dialect: Dialect {
+        event: "",
+        project: "workspacePaths.0",
+        cwd: "",
+        conversation: "conversationId",
+        tool: "toolCall.name",
+        input: "toolCall.args",
+        adjust,
+        ..Dialect::COMMON
+    },
+    tools: Toolbox { split_mcp: tools::split_prefixed, ..Toolbox::new(&[TOOLS]) },
+    reply,
+};
+
+const TOOLS: Table = &[
+    ("run_command", Does::Shell { command: "CommandLine", dir: "Cwd" }),
+    ("manage_task|send_command_input", Does::Process { command: "Input", dir: "" }),
+    ("view_file", Does::Read("AbsolutePath")),
+    ("write_to_file", Does::Write("TargetFile")),
+    ("replace_file_content|multi_replace_file_content", Does::Edit("TargetFile")),
+    ("list_dir", Does::List("DirectoryPath")),
+    ("find_by_name", Does::List("SearchDirectory")),
+    ("grep_search", Does::Grep { root: "SearchPath", include: "Includes" }),
+    ("read_url_content", Does::Fetch("Url")),
+    ("search_web", Does::WebSearch("query")),
+    ("invoke_subagent", Does::Subagent("Subagents.TypeName")),
+    ("ask_question", Does::ControlAs("AskUserQuestion")),
+    ("command_status|schedule|send_message|manage_subagents|list_permissions", Does::Control),
+];
+
+fn adjust<'a>(envelope: &mut Envelope<'a>, payload: &'a Value, _: &Host) {
+    let args = envelope.input;
+    // Without a workspace, all there is to go by is where the hook's own file is.
+    if !has(payload, "workspacePaths.0") {
+        if envelope.project.ends_with(".agents") {
+            envelope.project.pop();
+        } else if let Some(dir) = text(args, "Cwd").map(Path::new).filter(|dir| dir.is_absolute()) {
+            envelope.project = dir.to_owned();
+        }
+        envelope.cwd.clone_from(&envelope.project);
+    }
+    let target = text(args, "Cwd|TargetFile|AbsolutePath|DirectoryPath|SearchPath|SearchDirectory");
+    envelope.choose_root(payload.get("workspacePaths"), target);
+    if envelope.tool == Some("call_mcp_tool") && envelope.name_mcp(args, "ServerName", "ToolName") {
+        envelope.input = at(args, "Arguments").unwrap_or(&Value::Null);
+    }
+}
+
+/// Before a call, `{}` denies and "allow" only hands over to the user's own rules.
+fn reply(kind: EventKind, _: &Value, answer: &Answer) -> Reply {
+    let decision = match answer.decision {
+        Decision::Allow => "allow",
+        Decision::Ask => "force_ask",
+        Decision::Deny => "deny",
+    };
+    let digest = answer.context.as_ref().filter(|_| kind == SessionStart);
+    Fields::default()
+        .with("decision", (kind == PreToolUse).then_some(decision))
+        .with("reason", reply::objection(answer))
+        .with("injectSteps", digest.map(|text| json!([{ "ephemeralMessage": text }])))
+        .reply_even_if_empty()
+}

@@ -1,0 +1,116 @@
+//! Cline CLI, through a plugin. The payload of a hook file is understood too, but such a hook
+//! can refuse a call only by ending the task.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::Harness;
+use super::payload::{Dialect, at, has, text};
+use super::reply::{self, Reply};
+use super::setup::{Format, Place, Scope, Setup, Step};
+use super::tools::{self, Does, Meaning, Reading, Table, Toolbox};
+use crate::call::{Action, Capability};
+use crate::event::{Abilities, Answer, EventKind};
+
+pub(super) static HARNESS: Harness = Harness {
+    id: "cline",
+    name: "Cline",
+    abilities: Abilities { redact: true, stop: true, ..Abilities::BASIC },
+    setup: Setup {
+        programs: &["cline"],
+        home: ".cline",
+        home_var: Some(("CLINE_DIR", "")),
+        places: &[
+            Place::new(Scope::User, "@/plugins/weave.js"),
+            Place::new(Scope::Project, ".cline/plugins/weave.js"),
+        ],
+        format: Format::Plugin(include_str!("plugins/cline.js")),
+        events: &[("tool_call", EventKind::PreToolUse), ("tool_result", EventKind::PostToolUse)],
+        guarded: &[
+            "**/.cline/plugins/weave.js",
+            "**/.cline/data/settings/global-settings.json",
+            "@/plugins/weave.js",
+        ],
+        steps: &[Step::always("Restart Cline.")],
+        limits: &[
+            "Cline runs the call if a plugin takes over 3 s to answer or 8 s to load.",
+            "Three refused calls in a row end the run.",
+        ],
+        ..Setup::NONE
+    },
+    dialect: Dialect {
+        event: "hookName",
+        conversation: "snapshot.conversationId|taskId",
+        call_id: "toolCall.toolCallId|tool_call.id|tool_result.id",
+        subagent: "snapshot.parentAgentId|parent_agent_id",
+        tool: "toolCall.toolName|tool_call.name|tool_result.name",
+        input: "input|tool_call.input|tool_result.input",
+        output: "result",
+        ..Dialect::COMMON
+    },
+    tools: Toolbox { split_mcp: |name| name.split_once("__"), ..Toolbox::new(&[TOOLS]) },
+    reply,
+};
+
+const TOOLS: Table = &[
+    ("run_commands", Does::Custom(run_commands)),
+    (
+        "read_files",
+        Does::Read("files|files.path|paths|paths.path|file_paths|file_paths.path|path|file_path|."),
+    ),
+    ("editor", Does::Custom(editor)),
+    ("apply_patch", Does::Patch("input|.")),
+    ("search_codebase", Does::Custom(search)),
+    ("fetch_web_content", Does::Fetch("requests.url|url|requests")),
+    ("spawn_agent|team_spawn_teammate|ux_verifier", Does::Subagent("")),
+    ("team_task", Does::Todo),
+    ("ask_question", Does::ControlAs("AskUserQuestion")),
+    ("skills", Does::ControlAs("Skill")),
+    ("team_*|submit_and_exit|switch_to_act_mode", Does::Control),
+];
+
+/// Cline runs lists, single commands and `{command, args}` under any of three keys, or bare.
+fn run_commands(input: &Value, _: &Path) -> Reading {
+    fn gather(value: &Value, lines: &mut Vec<String>) -> Option<()> {
+        let arguments =
+            at(value, "args").filter(|args| args.as_array().is_none_or(|args| !args.is_empty()));
+        match (value, arguments) {
+            (Value::String(line), _) => lines.push(line.clone()),
+            (Value::Array(items), _) => items.iter().try_for_each(|item| gather(item, lines))?,
+            (_, Some(arguments)) if has(value, "command") => {
+                let program = shellwords::escape(text(value, "command")?);
+                lines.push(format!("{program} {}", tools::command_line(arguments)?));
+            }
+            _ => {
+                at(value, "commands|command|cmd")?;
+                let mut present =
+                    ["commands", "command", "cmd"].into_iter().filter_map(|key| at(value, key));
+                present.try_for_each(|inner| gather(inner, lines))?;
+            }
+        }
+        Some(())
+    }
+    let mut lines = Vec::new();
+    gather(input, &mut lines).ok_or("commands")?;
+    let actions = lines.into_iter().map(|command| Action::Shell { command });
+    Ok(Meaning::new(Capability::ShellExec, "Bash", actions.collect()))
+}
+
+fn editor(input: &Value, cwd: &Path) -> Reading {
+    let edits = has(input, "old_text|insert_line");
+    if edits { Does::Edit("path") } else { Does::Write("path") }.read(input, cwd)
+}
+
+fn search(input: &Value, _: &Path) -> Reading {
+    tools::required(input, "queries|query|.")?;
+    Ok(Meaning::new(Capability::FileRead, "Grep", vec![tools::search_matching(".", true)]))
+}
+
+fn reply(_: EventKind, payload: &Value, answer: &Answer) -> Reply {
+    let cancel = reply::objection(answer).filter(|_| has(payload, "tool_call"));
+    reply::plugin_fields(answer)
+        .with("cancel", cancel.and(Some(true)))
+        .with("errorMessage", cancel)
+        .reply()
+}

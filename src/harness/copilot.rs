@@ -1,0 +1,176 @@
+//! GitHub Copilot CLI. It sends camelCase payloads, or snake_case ones with Claude Code's tool
+//! names and its own fields, by how the event was spelled when it was registered.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::payload::{Dialect, Envelope, has, text};
+use super::reply::{self, Fields, Reply};
+use super::setup::{
+    Format, Hooks, Installation, Layout, Literal, Place, Scope, Setup, Step, Switch,
+};
+use super::tools::{self, Does, Reading, Table, Toolbox};
+use super::{Harness, vscode};
+use crate::event::{Abilities, Answer, EventKind, TranscriptFormat};
+use crate::files;
+use crate::host::Host;
+
+pub(super) static HARNESS: Harness = Harness {
+    id: "copilot",
+    name: "Copilot CLI",
+    abilities: Abilities {
+        ask: true,
+        redact: true,
+        subagent_types: true,
+        usage: Some(TranscriptFormat::Copilot),
+        ..Abilities::BASIC
+    },
+    setup: Setup {
+        programs: &["copilot"],
+        home: ".copilot",
+        home_var: Some(("COPILOT_HOME", "")),
+        places: &[
+            Place::new(Scope::User, "@/hooks/weave.json"),
+            Place::new(Scope::Project, ".github/hooks/weave.json"),
+        ],
+        format: Format::Hooks(Hooks {
+            layout: Layout::Flat { matchers: false },
+            extra: &[("timeoutSec", Literal::Number(30))],
+            versioned: true,
+            dedicated: true,
+            crash_blocks: true,
+            ..Hooks::COMMON
+        }),
+        events: &[
+            ("preToolUse", EventKind::PreToolUse),
+            ("postToolUse", EventKind::PostToolUse),
+            ("userPromptSubmitted", EventKind::PromptSubmit),
+            ("sessionStart", EventKind::SessionStart),
+        ],
+        guarded: &[
+            "**/.github/hooks/*.json",
+            "**/.github/copilot/settings*.json",
+            "**/.copilot/hooks/*.json",
+            "**/.copilot/settings.json",
+            "**/.copilot/config.json",
+            "@/hooks/*.json",
+            "@/settings.json",
+            "@/config.json",
+        ],
+        switches: &[Switch {
+            files: &[
+                "@/settings.json",
+                ".github/copilot/settings.json",
+                ".github/copilot/settings.local.json",
+                ".claude/settings.json",
+                ".claude/settings.local.json",
+            ],
+            key: "disableAllHooks",
+            off: Literal::Bool(true),
+        }],
+        also_runs: &[
+            ("claude-code", &[Scope::Project, Scope::Local]),
+            ("vscode", &[Scope::User, Scope::Project]),
+        ],
+        steps: &[Step {
+            done: Some(is_trusted),
+            ..Step::in_project(
+                "Start `copilot` in the project and trust the folder; --allow-all alone skips its hooks.",
+            )
+        }],
+        limits: &["A hook that times out lets the call run, also when it is fail-closed."],
+        ..Setup::NONE
+    },
+    dialect: Dialect {
+        event: "hookEventName|hook_event_name",
+        project_var: Some("COPILOT_PROJECT_DIR"),
+        // A subagent has a session of its own.
+        conversation: "parentAgentId|parent_agent_id|sessionId|session_id",
+        subagent: "agentId|agent_id",
+        tool: "toolName|tool_name",
+        input: "toolArgs|tool_input",
+        output: "toolResult.textResultForLlm|tool_result.text_result_for_llm",
+        guest: |payload| has(payload, "tool_use_id").then_some(&vscode::HARNESS),
+        adjust,
+        ..Dialect::COMMON
+    },
+    tools: Toolbox { split_mcp: |name| name.rsplit_once('-'), ..Toolbox::new(&[TOOLS]) },
+    reply,
+};
+
+const TOOLS: Table = &[
+    ("bash|Bash", Does::Shell { command: "command", dir: "" }),
+    ("powershell|PowerShell", Does::PowerShell("command")),
+    ("write_bash", Does::Process { command: "input", dir: "" }),
+    ("view|Read", Does::View("path|file_path")),
+    ("create|Write", Does::Write("path|file_path")),
+    ("edit|Edit|str_replace_editor|str_replace", Does::Custom(edit)),
+    ("apply_patch", Does::Patch("input|patch|.")),
+    ("grep|rg|Grep", Does::Grep { root: "paths|path", include: "glob" }),
+    ("glob|Glob", Does::Glob { dir: "paths|path", pattern: "pattern" }),
+    ("web_fetch|WebFetch", Does::Fetch("url")),
+    ("web_search|WebSearch", Does::WebSearch("query")),
+    ("task|Agent|Task", Does::Subagent("agent_type")),
+    ("update_todo|TodoWrite", Does::Todo),
+    ("skill", Does::ControlAs("Skill")),
+    ("ask_user|AskUserQuestion", Does::ControlAs("AskUserQuestion")),
+    ("read_bash|stop_bash|list_bash|read_powershell|stop_powershell", Does::Control),
+    ("read_agent|write_agent|list_agents|sql|session_store_sql", Does::Control),
+    ("fetch_copilot_cli_documentation|report_intent|task_complete|exit_plan_mode", Does::Control),
+];
+
+fn edit(input: &Value, cwd: &Path) -> Reading {
+    let does = match text(input, "command") {
+        _ if input.is_string() => Does::Patch("."),
+        Some("view") => Does::View("path"),
+        Some("create") => Does::Write("path"),
+        _ => Does::Edit("path|file_path"),
+    };
+    does.read(input, cwd)
+}
+
+fn adjust(envelope: &mut Envelope<'_>, _: &Value, host: &Host) {
+    let home = HARNESS.setup.directory(host);
+    let session = envelope.conversation.filter(|id| !id.contains(['/', '\\', '.']));
+    envelope.transcript =
+        session.map(|id| home.join("session-state").join(id).join("events.jsonl"));
+
+    // An MCP tool is `server-tool`, and either part may have hyphens of its own.
+    if let Some(tool) = envelope.tool.filter(|tool| tool.matches('-').count() > 1) {
+        let project = &envelope.project;
+        let lists = [
+            home.join("mcp-config.json"),
+            project.join(".mcp.json"),
+            project.join(".github/mcp.json"),
+        ]
+        .map(|file| serde_json::from_slice::<Value>(&files::read(&file, 1 << 20).ok()?).ok());
+        let servers = lists.iter().filter_map(|list| list.as_ref()?.get("mcpServers")?.as_object());
+        let names = servers.flat_map(|servers| servers.keys().map(String::as_str));
+        envelope.identity = tools::mcp_among(names.chain(["github-mcp-server"]), '-', tool);
+    }
+}
+
+fn reply(kind: EventKind, payload: &Value, answer: &Answer) -> Reply {
+    let word = reply::ask_or_deny(answer);
+    let result = reply::replacement(answer)
+        .map(|text| json!({ "resultType": "success", "textResultForLlm": text }));
+    // Copilot reads the flat form on every event. The nested one is for a snake_case payload
+    // that came from Claude Code or VS Code after all.
+    let nested = if has(payload, "hook_event_name") {
+        reply::permission(word, answer)
+    } else {
+        Fields::default()
+    };
+    reply::permission(word, answer)
+        .with("modifiedResult", result)
+        .specific(kind, payload, nested)
+        .reply()
+}
+
+fn is_trusted(hook: &dyn Installation) -> bool {
+    let config = hook.settings("@/config.json");
+    let folders = tools::optional(&config, "trustedFolders|trusted_folders").unwrap_or_default();
+    hook.host().var("COPILOT_ALLOW_ALL") == Some("true")
+        || folders.iter().any(|folder| hook.project().starts_with(folder))
+}

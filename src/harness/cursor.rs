@@ -1,0 +1,133 @@
+//! Cursor. A shell or MCP call fires `preToolUse` and then a narrower event, and only that one
+//! can prompt.
+
+use serde_json::Value;
+
+use super::Harness;
+use super::payload::{Dialect, Envelope, text};
+use super::reply::{self, Fields, Reply};
+use super::setup::{Format, Hooks, Layout, Literal, MARKER, Place, Scope, Setup, Step};
+use super::tools::{self, Does, Identity, Table, Toolbox};
+use crate::event::{Abilities, Answer, EventKind};
+use crate::files;
+use crate::host::Host;
+
+const SHELL_EVENT: &str = "beforeShellExecution";
+const MCP_EVENT: &str = "beforeMCPExecution";
+
+pub(super) static HARNESS: Harness = Harness {
+    id: "cursor",
+    name: "Cursor",
+    abilities: Abilities { ask: true, subagent_types: true, ..Abilities::BASIC },
+    setup: Setup {
+        programs: &["cursor-agent", "cursor"],
+        home: ".cursor",
+        places: &[
+            Place::new(Scope::User, "@/hooks.json"),
+            Place::new(Scope::Project, ".cursor/hooks.json"),
+        ],
+        format: Format::Hooks(Hooks {
+            layout: Layout::Flat { matchers: true },
+            typed: false,
+            fail_closed: Some(("failClosed", Literal::Bool(true))),
+            versioned: true,
+            ..Hooks::COMMON
+        }),
+        events: &[
+            ("preToolUse", EventKind::PreToolUse),
+            (SHELL_EVENT, EventKind::PreToolUse),
+            (MCP_EVENT, EventKind::PreToolUse),
+            ("postToolUse", EventKind::PostToolUse),
+            ("beforeSubmitPrompt", EventKind::PromptSubmit),
+            ("sessionStart", EventKind::SessionStart),
+        ],
+        guarded: &["**/.cursor/hooks.json", "/etc/cursor/**"],
+        also_runs: &[("claude-code", &[Scope::User, Scope::Project, Scope::Local])],
+        steps: &[Step::in_project("Trust the workspace in Cursor.")],
+        limits: &["Only shell and MCP calls can prompt; any other ask needs `weave approve`."],
+        ..Setup::NONE
+    },
+    dialect: Dialect {
+        other_events: &[
+            ("beforeReadFile", EventKind::PreToolUse),
+            ("postToolUseFailure", EventKind::PostToolUse),
+        ],
+        project: "workspace_roots.0|cwd",
+        conversation: "conversation_id",
+        output: "tool_output",
+        adjust,
+        ..Dialect::COMMON
+    },
+    tools: Toolbox::new(&[TOOLS]),
+    reply,
+};
+
+const TOOLS: Table = &[
+    ("Shell", Does::Shell { command: "command", dir: "working_directory|cwd" }),
+    ("Read", Does::Read("file_path|path")),
+    ("Write", Does::Write("file_path|path")),
+    ("Edit|StrReplace|MultiEdit", Does::Edit("file_path|path")),
+    ("Delete", Does::Delete("file_path|path")),
+    ("ApplyPatch", Does::Patch("patch|input|.")),
+    ("EditNotebook", Does::Notebook("target_notebook|file_path|path")),
+    ("Grep", Does::Grep { root: "file_path|path", include: "glob" }),
+    ("Glob", Does::Glob { dir: "target_directory|path", pattern: "glob_pattern|pattern" }),
+    ("LS|List", Does::List("target_directory|file_path|path")),
+    ("WebFetch|Fetch", Does::Fetch("url")),
+    ("WebSearch", Does::WebSearch("search_term|query")),
+    ("Task", Does::Subagent("subagent_type")),
+    ("TodoWrite", Does::Todo),
+    ("AskQuestion", Does::ControlAs("AskUserQuestion")),
+    ("SwitchMode|CreatePlan|ReadLints|Await|ListMcpResources", Does::Control),
+];
+
+fn adjust<'a>(envelope: &mut Envelope<'a>, payload: &'a Value, host: &Host) {
+    let target = text(payload, "tool_input.file_path|file_path");
+    envelope.choose_root(payload.get("workspace_roots"), target);
+    let event = text(payload, "hook_event_name").unwrap_or_default();
+    envelope.can_ask = [SHELL_EVENT, MCP_EVENT].contains(&event);
+    let mcp_tool = envelope.tool.and_then(|tool| tool.strip_prefix("MCP:"));
+    match event {
+        SHELL_EVENT => (envelope.tool, envelope.input) = (Some("Shell"), payload),
+        "beforeReadFile" => (envelope.tool, envelope.input) = (Some("Read"), payload),
+        _ => {}
+    }
+    if envelope.tool == Some("Shell") {
+        // The narrower event has no id, and the two must look like one call.
+        envelope.call_id = None;
+        envelope.can_ask = envelope.can_ask || is_registered(SHELL_EVENT, envelope, host);
+    } else if let Some(tool) = mcp_tool.or(envelope.tool.filter(|_| event == MCP_EVENT)) {
+        let server = text(payload, "mcp_server_name");
+        envelope.identity = Identity::Mcp(tools::mcp_name((server.unwrap_or("unknown"), tool)));
+        envelope.call_id = None;
+        // Only the narrower event names the server, so the verdict is left to it.
+        if event == "preToolUse" && is_registered(MCP_EVENT, envelope, host) {
+            envelope.kind = None;
+        }
+    }
+}
+
+/// Whether weave is known to hear `event` too.
+fn is_registered(event: &str, envelope: &Envelope<'_>, host: &Host) -> bool {
+    HARNESS.setup.places.iter().any(|place| {
+        let file = HARNESS.setup.locate(place.file, host, &envelope.project);
+        let settings = files::read(&file, 1 << 20).unwrap_or_default();
+        let settings: Value = serde_json::from_slice(&settings).unwrap_or_default();
+        let handlers = settings.get("hooks").and_then(|hooks| hooks.get(event));
+        handlers.is_some_and(|handlers| handlers.to_string().contains(MARKER))
+    })
+}
+
+/// Silence counts as a failure here, so each event gets its own neutral reply.
+fn reply(kind: EventKind, _: &Value, answer: &Answer) -> Reply {
+    let objection = reply::objection(answer);
+    let fields = match kind {
+        EventKind::PreToolUse => Fields::default()
+            .with("permission", Some(objection.map_or("allow", |_| reply::ask_or_deny(answer))))
+            .with("user_message", objection.or(answer.notice.as_deref()))
+            .with("agent_message", objection),
+        EventKind::PromptSubmit => Fields::default().with("continue", Some(true)),
+        _ => Fields::default().with("additional_context", answer.context.as_deref()),
+    };
+    fields.reply_even_if_empty()
+}

@@ -1,0 +1,93 @@
+//! Devin CLI.
+
+use serde_json::Value;
+
+use super::Harness;
+use super::payload::{Dialect, Envelope, at};
+use super::reply::{self, Fields, Reply};
+use super::setup::{Format, Hooks, Layout, Place, Scope, Setup, Step};
+use super::tools::{Does, Table, Toolbox};
+use crate::event::{Abilities, Answer, EventKind};
+use crate::host::Host;
+
+pub(super) static HARNESS: Harness = Harness {
+    id: "devin",
+    name: "Devin CLI",
+    abilities: Abilities { subagent_types: true, ..Abilities::BASIC },
+    setup: Setup {
+        programs: &["devin"],
+        home: ".config/devin",
+        places: &[
+            Place::new(Scope::User, "@/config.json"),
+            Place { key: None, ..Place::new(Scope::Project, ".devin/hooks.v1.json") },
+            Place::new(Scope::Local, ".devin/config.local.json"),
+        ],
+        // A matcher is a regex here, and one on `SessionStart` never fires.
+        format: Format::Hooks(Hooks {
+            layout: Layout::Groups(Some("")),
+            comments: true,
+            ..Hooks::COMMON
+        }),
+        guarded: &[
+            "**/.devin/hooks.v1.json",
+            "**/.devin/config*.json",
+            "**/.config/devin/config.json",
+        ],
+        also_runs: &[
+            ("claude-code", &[Scope::User, Scope::Project, Scope::Local]),
+            ("windsurf", &[Scope::User]),
+        ],
+        steps: &[Step::always(
+            "Trust the folder and start a new Devin session; /hooks lists what loaded.",
+        )],
+        limits: &[
+            "The shell's directory is not reported, so relative paths are read from the project.",
+        ],
+        ..Setup::NONE
+    },
+    dialect: Dialect {
+        project_var: Some("DEVIN_PROJECT_DIR"),
+        project: "",
+        cwd: "",
+        adjust,
+        ..Dialect::COMMON
+    },
+    tools: Toolbox::new(&[TOOLS]),
+    reply,
+};
+
+const TOOLS: Table = &[
+    ("exec", Does::Shell { command: "command", dir: "workdir" }),
+    ("write_to_process", Does::Process { command: "text_input|bytes_input", dir: "" }),
+    ("read", Does::Read("file_path")),
+    ("write", Does::Write("file_path")),
+    ("edit|multi_edit", Does::Edit("file_path")),
+    ("apply_patch", Does::Patch("patch|input|patchText|patch_text|command|.")),
+    ("grep", Does::Grep { root: "path", include: "glob|glob_pattern" }),
+    ("glob|find_file_by_name", Does::Glob { dir: "path", pattern: "pattern" }),
+    ("notebook_read", Does::Read("notebook_path")),
+    ("notebook_edit", Does::Notebook("notebook_path")),
+    ("webfetch", Does::Fetch("url")),
+    ("web_search", Does::WebSearch("query")),
+    ("run_subagent", Does::Subagent("profile")),
+    ("todo_write", Does::Todo),
+    ("skill", Does::ControlAs("Skill")),
+    ("ask_user_question", Does::ControlAs("AskUserQuestion")),
+    ("get_output|kill_shell|read_subagent|exit_plan_mode|mcp_list_*", Does::Control),
+];
+
+fn adjust<'a>(envelope: &mut Envelope<'a>, _: &'a Value, _: &Host) {
+    let input = envelope.input;
+    if envelope.tool == Some("mcp_call_tool")
+        && envelope.name_mcp(input, "server_name|server", "tool_name|tool")
+    {
+        envelope.input = at(input, "arguments").unwrap_or(input);
+    }
+}
+
+fn reply(kind: EventKind, payload: &Value, answer: &Answer) -> Reply {
+    Fields::default()
+        .verdict(("decision", "block"), ("reason", reply::objection(answer)))
+        .specific(kind, payload, reply::context(answer))
+        .reply()
+}

@@ -1,0 +1,85 @@
+//! Factory Droid.
+
+use serde_json::Value;
+
+use super::Harness;
+use super::payload::Dialect;
+use super::reply::{self, Fields, Reply};
+use super::setup::{Literal, Place, Scope, Setup, Step, Switch};
+use super::tools::{Does, Table, Toolbox};
+use crate::event::{Abilities, Answer, EventKind};
+
+pub(super) static HARNESS: Harness = Harness {
+    id: "factory-droid",
+    name: "Factory Droid",
+    abilities: Abilities { subagent_types: true, ..Abilities::BASIC },
+    setup: Setup {
+        programs: &["droid"],
+        home: ".factory",
+        places: &[
+            hooks_file(Scope::User, "@/hooks.json"),
+            hooks_file(Scope::User, "@/hooks/hooks.json"),
+            Place::new(Scope::User, "@/settings.json"),
+            hooks_file(Scope::Project, ".factory/hooks.json"),
+            hooks_file(Scope::Project, ".factory/hooks/hooks.json"),
+            Place::new(Scope::Project, ".factory/settings.json"),
+        ],
+        guarded: &["**/.factory/**/hooks.json", "**/.factory/settings*.json", "/etc/factory/**"],
+        switches: &[
+            Switch {
+                files: &[
+                    "@/settings.json",
+                    "@/hooks.json",
+                    ".factory/settings.json",
+                    ".factory/hooks.json",
+                ],
+                key: "hooksDisabled",
+                off: Literal::Bool(true),
+            },
+            Switch {
+                files: &[
+                    "/etc/factory/settings.json",
+                    "/Library/Application Support/Factory/settings.json",
+                ],
+                key: "allowManagedHooksOnly",
+                off: Literal::Bool(true),
+            },
+        ],
+        steps: &[Step::always(
+            "Trust the folder, then restart `droid` or review the change in /hooks.",
+        )],
+        limits: &["A hook that times out lets the call run, also when it is fail-closed."],
+        ..Setup::NONE
+    },
+    dialect: Dialect { project_var: Some("FACTORY_PROJECT_DIR"), ..Dialect::COMMON },
+    tools: Toolbox { split_mcp: |name| name.split_once("___"), ..Toolbox::new(&[TOOLS]) },
+    reply,
+};
+
+const fn hooks_file(scope: Scope, file: &'static str) -> Place {
+    Place { scope, file, key: None, hides_when_empty: true }
+}
+
+const TOOLS: Table = &[
+    ("Execute", Does::Shell { command: "command", dir: "" }),
+    ("Read", Does::Read("file_path")),
+    ("Create", Does::Write("file_path")),
+    ("Edit|MultiEdit", Does::Edit("file_path")),
+    ("ApplyPatch", Does::Patch("input|patch|.")),
+    ("LS", Does::List("directory_path")),
+    ("Grep", Does::Grep { root: "path", include: "glob_pattern" }),
+    ("Glob", Does::Glob { dir: "folder", pattern: "patterns" }),
+    ("FetchUrl", Does::Fetch("url")),
+    ("WebSearch", Does::WebSearch("query")),
+    ("Task", Does::Subagent("subagent_type")),
+    ("TodoWrite", Does::Todo),
+    ("AskUser", Does::ControlAs("AskUserQuestion")),
+    ("ExitSpecMode", Does::ControlAs("ExitPlanMode")),
+    ("Skill|ToolSearch|TaskOutput|TaskStop", Does::Control),
+];
+
+/// Another hook's JSON allow would hide a JSON deny, but not exit status 2.
+fn reply(kind: EventKind, payload: &Value, answer: &Answer) -> Reply {
+    let json = Fields::default().specific(kind, payload, reply::permission("deny", answer));
+    reply::refuse_by_status(json.reply(), answer)
+}

@@ -1,0 +1,148 @@
+//! Version 1 of the `agent-harness-adapter` hook contract, for bridges and home-made agents.
+
+use std::path::Path;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::payload::{Dialect, Envelope, has, text};
+use super::reply::{self, Reply};
+use super::setup::Setup;
+use super::tools::{Does, Identity, Reading, Table, Toolbox};
+use super::{Harness, claude_code};
+use crate::event::{Abilities, Answer, EventKind};
+use crate::host::Host;
+
+pub(super) static HARNESS: Harness = Harness {
+    id: "generic",
+    name: "Any other agent",
+    abilities: Abilities::BASIC,
+    setup: Setup { events: EVENTS, ..Setup::NONE },
+    dialect: DIALECT,
+    tools: TOOLBOX,
+    reply,
+};
+
+const EVENTS: &[(&str, EventKind)] = &[
+    ("pre-tool", EventKind::PreToolUse),
+    ("post-tool", EventKind::PostToolUse),
+    ("prompt-submit", EventKind::PromptSubmit),
+    ("session-start", EventKind::SessionStart),
+];
+
+pub(super) const DIALECT: Dialect = Dialect {
+    event: "event",
+    other_events: EVENTS,
+    call_id: "raw.tool_use_id",
+    subagent: "raw.agent_id",
+    tool: "tool.name|tool.kind",
+    input: "tool.input",
+    output: "tool_output",
+    adjust,
+    ..Dialect::COMMON
+};
+
+pub(super) const TOOLBOX: Toolbox = Toolbox::new(&[KINDS, claude_code::TOOLS]);
+
+const PATHS: &str = "path|file_path|filePath|file|paths";
+
+const KINDS: Table = &[
+    ("shell", Does::Shell { command: "command|cmd", dir: "cwd|workdir|directory" }),
+    ("read", Does::Custom(read)),
+    ("write", Does::Custom(write)),
+    ("fetch", Does::Fetch("url")),
+];
+
+/// The kind covers searches too.
+fn read(input: &Value, cwd: &Path) -> Reading {
+    if has(input, "pattern|query") {
+        Does::Grep { root: PATHS, include: "glob" }
+    } else {
+        Does::View(PATHS)
+    }
+    .read(input, cwd)
+}
+
+fn write(input: &Value, cwd: &Path) -> Reading {
+    let as_patch = |keys| Does::Patch("patch|input|command|.").read(input, cwd).or(Err(keys));
+    Does::Write(PATHS).read(input, cwd).or_else(as_patch)
+}
+
+/// A tool is read by the table of the harness it came from, if that is known, else by its kind.
+fn adjust<'a>(envelope: &mut Envelope<'a>, payload: &'a Value, _: &Host) {
+    let Some(tool) = envelope.tool else { return };
+    let named = text(payload, "harness").map(|id| match id {
+        "claude" => "claude-code",
+        "factory" => "factory-droid",
+        _ => id,
+    });
+    if let Some(origin) = named.and_then(super::find) {
+        envelope.tools = &origin.tools;
+        if origin.tools.find(tool).is_some() {
+            return;
+        }
+    }
+    let kind = text(payload, "tool.kind");
+    if let Some((_, does)) = KINDS.iter().find(|(name, _)| Some(*name) == kind) {
+        envelope.identity = Identity::Like(does);
+    }
+}
+
+/// What `weave hook --agent generic` prints. It always exits with status 0.
+#[derive(Serialize, JsonSchema)]
+#[serde(tag = "answer", rename_all = "lowercase")]
+#[schemars(title = "weave hook answer")]
+enum Output<'a> {
+    /// The policy has no objection.
+    Allow,
+    /// Do not run the call. Give the reason to the model; for an ask it names an approval id.
+    Deny { reason: &'a str },
+    /// Give this text to the model.
+    Context { text: &'a str },
+}
+
+pub(super) fn reply(kind: EventKind, _: &Value, answer: &Answer) -> Reply {
+    let output = match (reply::objection(answer), &answer.context) {
+        (Some(reason), _) => Output::Deny { reason },
+        (None, Some(text)) if kind != EventKind::PreToolUse => Output::Context { text },
+        _ => Output::Allow,
+    };
+    Reply { stdout: format!("{}\n", json!(output)), ..Reply::default() }
+}
+
+/// The JSON Schemas of what the hook reads and of what it prints.
+pub(crate) fn schemas() -> Value {
+    let events = EVENTS.iter().map(|event| event.0).chain(["session-end", "stop", "pre-compact"]);
+    let string = |description: &str| json!({ "type": "string", "description": description });
+    let tool = json!({
+        "type": "object",
+        "properties": {
+            "name": string("The agent's own name for the tool; `mcp__server__tool` for MCP."),
+            "kind": { "enum": KINDS.iter().map(|kind| kind.0).chain(["mcp", "other"]).collect::<Vec<_>>() },
+            "input": { "description": "shell: `command`, optional `cwd`. read: `path`, and `pattern` for a search. write: `path` or `patch`. fetch: `url`, optional `method`." },
+        },
+        "required": ["name", "input"],
+    });
+    let input = json!({
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": "weave hook event",
+        "description": "What `weave hook --agent generic` reads from its standard input.",
+        "type": "object",
+        "properties": {
+            "v": { "const": 1 },
+            "harness": string("Who is asking. A harness that weave knows is read by its own table of tools."),
+            "event": { "enum": events.collect::<Vec<_>>() },
+            "session_id": string("Names the conversation, for limits and approvals."),
+            "cwd": string("The project. Policies are found from here, and relative paths start here."),
+            "prompt": string("The user's words, on prompt-submit."),
+            "tool": tool,
+            "tool_output": { "description": "The tool's result, on post-tool." },
+            "raw": { "description": "The payload that a bridge translated." },
+        },
+        "required": ["v", "event"],
+        "if": { "properties": { "event": { "enum": ["pre-tool", "post-tool"] } } },
+        "then": { "required": ["tool"] },
+    });
+    json!({ "input": input, "output": schemars::schema_for!(Output) })
+}

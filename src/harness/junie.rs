@@ -1,0 +1,67 @@
+//! Junie CLI.
+
+use serde_json::Value;
+
+use super::payload::Dialect;
+use super::reply::{self, Reply};
+use super::setup::{Format, Hooks, Layout, Literal, Place, Scope, Setup, Step};
+use super::tools::{Does, Table, Toolbox};
+use super::{Harness, claude_code};
+use crate::event::EventKind::{self, PreToolUse, PromptSubmit, SessionStart};
+use crate::event::{Abilities, Answer};
+
+pub(super) static HARNESS: Harness = Harness {
+    id: "junie",
+    name: "Junie CLI",
+    abilities: Abilities {
+        events: &[PreToolUse, PromptSubmit, SessionStart],
+        digest: false,
+        ..Abilities::BASIC
+    },
+    setup: Setup {
+        programs: &["junie"],
+        home: ".junie",
+        places: &[
+            Place::new(Scope::User, "@/config.json"),
+            Place::new(Scope::Project, ".junie/config.json"),
+        ],
+        format: Format::Hooks(Hooks {
+            layout: Layout::Groups(None),
+            fail_closed: Some(("blockOnError", Literal::Bool(true))),
+            ..Hooks::COMMON
+        }),
+        events: &[
+            ("PreToolUse", PreToolUse),
+            ("UserPromptSubmit", PromptSubmit),
+            ("SessionStart", SessionStart),
+        ],
+        guarded: &["**/.junie/config.json"],
+        steps: &[
+            Step::in_project(
+                "Start it as `junie --config-location .junie/config.json`, or the file is ignored.",
+            ),
+            Step::always("Restart Junie. Hooks need an Early Access build."),
+        ],
+        limits: &["Hooks may not run when Junie is driven from the IDE."],
+        ..Setup::NONE
+    },
+    // `cwd` is Junie's own directory.
+    dialect: Dialect { project: "project_path", cwd: "", ..Dialect::COMMON },
+    tools: Toolbox::new(&[TOOLS, claude_code::TOOLS]),
+    reply,
+};
+
+const TOOLS: Table = &[
+    ("Bash", Does::Shell { command: "command", dir: "" }),
+    ("Read", Does::Read("file_path|path")),
+    ("Write", Does::Write("file_path|path")),
+    ("Edit", Does::Edit("file_path|path")),
+    ("apply_patch", Does::Patch("patch|input|.")),
+];
+
+/// Its documents and its users disagree on which form denies, so all of them are sent.
+fn reply(_: EventKind, _: &Value, answer: &Answer) -> Reply {
+    let json =
+        reply::context(answer).verdict(("decision", "block"), ("reason", reply::objection(answer)));
+    reply::refuse_by_status(json.reply(), answer)
+}

@@ -1,0 +1,90 @@
+//! OpenCode, through a plugin.
+
+use serde_json::Value;
+
+use super::payload::{Dialect, Envelope};
+use super::setup::{Format, Place, Scope, Setup, Step};
+use super::tools::{self, Does, Table, Toolbox};
+use super::{Harness, reply};
+use crate::event::Abilities;
+use crate::host::Host;
+
+pub(super) static HARNESS: Harness = Harness {
+    id: "opencode",
+    name: "OpenCode",
+    abilities: ABILITIES,
+    setup: Setup {
+        programs: &["opencode"],
+        home: ".config/opencode",
+        home_var: Some(("XDG_CONFIG_HOME", "opencode")),
+        places: &[
+            Place::new(Scope::User, "@/plugins/weave.js"),
+            Place::new(Scope::Project, ".opencode/plugins/weave.js"),
+        ],
+        guarded: &["**/*opencode/plugins/weave.js"],
+        off_vars: &["OPENCODE_DISABLE_PROJECT_CONFIG"],
+        steps: &[Step::always("Restart OpenCode.")],
+        ..SETUP
+    },
+    dialect: DIALECT,
+    tools: toolbox(&[TOOLS]),
+    reply: reply::to_plugin,
+};
+
+pub(super) const ABILITIES: Abilities =
+    Abilities { redact: true, notice: true, subagent_types: true, ..Abilities::BASIC };
+
+pub(super) const SETUP: Setup = Setup {
+    format: Format::Plugin(include_str!("plugins/opencode.js")),
+    limits: &["--pure runs without plugins.", "The error of a failed tool cannot be redacted."],
+    ..Setup::NONE
+};
+
+/// The plugin sends a hook's two arguments, and adds `directory`, `rootSession` and `servers`.
+pub(super) const DIALECT: Dialect = Dialect {
+    event: "",
+    project: "directory",
+    cwd: "",
+    conversation: "rootSession|input.sessionID",
+    call_id: "input.callID",
+    subagent: "rootSession",
+    tool: "input.tool",
+    input: "input.args|output.args",
+    output: "output",
+    adjust,
+    ..Dialect::COMMON
+};
+
+pub(super) const fn toolbox(tables: &'static [Table]) -> Toolbox {
+    Toolbox { split_mcp: |name| name.split_once('_'), ..Toolbox::new(tables) }
+}
+
+pub(super) const TOOLS: Table = &[
+    ("bash", Does::Shell { command: "command", dir: "workdir" }),
+    ("read", Does::View("filePath")),
+    ("lsp", Does::Read("filePath")),
+    ("write", Does::Write("filePath")),
+    ("edit|multiedit", Does::Edit("filePath")),
+    ("apply_patch|patch", Does::Patch("patchText")),
+    ("list", Does::List("path")),
+    ("glob", Does::Glob { dir: "path", pattern: "pattern" }),
+    ("grep", Does::Grep { root: "path", include: "include" }),
+    ("webfetch", Does::Fetch("url")),
+    ("websearch|codesearch", Does::WebSearch("query")),
+    ("execute", Does::JavaScript("code")),
+    ("task", Does::Subagent("subagent_type")),
+    ("todowrite|todoread", Does::Todo),
+    ("skill", Does::ControlAs("Skill")),
+    ("question", Does::ControlAs("AskUserQuestion")),
+    ("plan_enter", Does::ControlAs("EnterPlanMode")),
+    ("plan_exit", Does::ControlAs("ExitPlanMode")),
+    ("invalid", Does::Control),
+];
+
+/// An MCP tool is `server_tool`, so only the list of servers says where the first part ends.
+fn adjust<'a>(envelope: &mut Envelope<'a>, payload: &'a Value, _: &Host) {
+    if let Some(tool) = envelope.tool.filter(|tool| envelope.tools.find(tool).is_none()) {
+        let servers = tools::optional(payload, "servers").unwrap_or_default();
+        envelope.identity = tools::mcp_among(servers.into_iter(), '_', tool);
+    }
+}

@@ -1,0 +1,100 @@
+//! Pi, through an extension.
+
+use serde_json::Value;
+
+use super::payload::{Dialect, at};
+use super::setup::{Format, Installation, Place, Scope, Setup, Step};
+use super::tools::{Does, Table, Toolbox};
+use super::{Harness, reply};
+use crate::event::{Abilities, EventKind};
+
+pub(super) static HARNESS: Harness = Harness {
+    id: "pi",
+    name: "Pi",
+    abilities: Abilities { ask: true, redact: true, stop: true, notice: true, ..Abilities::BASIC },
+    setup: Setup {
+        programs: &["pi"],
+        home: ".pi/agent",
+        home_var: Some(("PI_CODING_AGENT_DIR", "")),
+        places: &[
+            Place::new(Scope::User, "@/extensions/weave.js"),
+            Place::new(Scope::Project, ".pi/extensions/weave.js"),
+        ],
+        format: Format::Plugin(include_str!("plugins/pi.js")),
+        events: &[
+            ("tool_call", EventKind::PreToolUse),
+            ("tool_result", EventKind::PostToolUse),
+            ("before_agent_start", EventKind::PromptSubmit),
+            ("session_start", EventKind::SessionStart),
+            ("session_compact", EventKind::SessionStart),
+        ],
+        guarded: &[
+            "**/.pi/**/extensions/weave.js",
+            "**/.pi/**/settings.json",
+            "**/.pi/agent/trust.json",
+            "@/extensions/weave.js",
+            "@/settings.json",
+            "@/trust.json",
+        ],
+        steps: &[
+            Step {
+                done: Some(is_trusted),
+                ..Step::in_project(
+                    "Start `pi` in the project's root and run /trust; --print skips untrusted extensions.",
+                )
+            },
+            Step::always("Restart Pi, or run /reload."),
+        ],
+        limits: &[
+            "--no-extensions runs without weave.",
+            "A project's extension does not load from a subdirectory.",
+        ],
+        ..Setup::NONE
+    },
+    dialect: Dialect {
+        event: "event.type",
+        project: "ctx.cwd",
+        cwd: "",
+        conversation: "ctx.sessionId",
+        call_id: "event.toolCallId",
+        tool: "event.toolName",
+        input: "event.input",
+        output: "event.content",
+        prompt: "event.prompt",
+        adjust: |envelope, payload, _| {
+            envelope.can_ask = at(payload, "ctx.hasUI") == Some(&Value::Bool(true));
+        },
+        ..Dialect::COMMON
+    },
+    tools: Toolbox { respell: Some(respell), ..Toolbox::new(&[TOOLS]) },
+    reply: reply::to_plugin,
+};
+
+const TOOLS: Table = &[
+    ("bash", Does::Shell { command: "command", dir: "" }),
+    ("powershell", Does::PowerShell("command")),
+    ("read", Does::Read("path")),
+    ("write", Does::Write("path")),
+    ("edit", Does::Edit("path")),
+    ("grep", Does::Grep { root: "path", include: "glob" }),
+    ("find", Does::Glob { dir: "path", pattern: "pattern" }),
+    ("ls", Does::List("path")),
+    ("tool_search", Does::ControlAs("ToolSearch")),
+    // Each call that the code makes fires an event of its own.
+    ("codemode", Does::Control),
+];
+
+/// Pi drops a leading `@` and reads every kind of space as a plain one.
+fn respell(path: &str) -> String {
+    let is_space =
+        |c| matches!(c, '\u{a0}' | '\u{2000}'..='\u{200a}' | '\u{202f}' | '\u{205f}' | '\u{3000}');
+    path.strip_prefix('@').unwrap_or(path).replace(is_space, " ")
+}
+
+fn is_trusted(hook: &dyn Installation) -> bool {
+    let saved = hook.settings("@/trust.json");
+    let nearest = hook.project().ancestors().find_map(|dir| saved.get(dir.to_str()?)?.as_bool());
+    nearest.unwrap_or_else(|| {
+        hook.settings("@/settings.json").get("defaultProjectTrust") == Some(&"always".into())
+    })
+}

@@ -1,0 +1,47 @@
+import { weave } from "./bridge.js";
+
+/**
+ * @typedef {object} Context
+ * @property {string} cwd
+ * @property {boolean} hasUI
+ * @property {{ getSessionId(): string }} sessionManager
+ * @property {{ confirm(title: string, text: string): Promise<boolean>, notify(text: string, level: string): void }} ui
+ * @typedef {{ type: string, prompt?: string, systemPrompt?: string, content?: object[] }} PiEvent
+ */
+
+/** @param {Parameters<typeof weave>[0]} name @param {PiEvent} event @param {Context} context */
+async function send(name, event, { cwd, hasUI, sessionManager, ui }) {
+  const answer = await weave(name, { event, ctx: { cwd, hasUI, sessionId: sessionManager.getSessionId() } });
+  if (answer.notice && hasUI) ui.notify(answer.notice, "warning");
+  else if (answer.notice) console.error(answer.notice);
+  return answer;
+}
+
+/** @param {{ on(name: string, handler: (event: PiEvent, context: Context) => unknown): void }} pi */
+export default function (pi) {
+  /** @type {string | undefined} */
+  let digest;
+  for (const name of ["session_start", "session_compact"]) {
+    pi.on(name, async ({ type }, context) => {
+      digest = (await send("session-start", { type }, context)).context;
+    });
+  }
+  pi.on("before_agent_start", async ({ type, prompt, systemPrompt }, context) => {
+    const answer = await send("prompt-submit", { type, prompt }, context);
+    const texts = [digest, answer.context].filter(Boolean);
+    return texts.length ? { systemPrompt: [systemPrompt, ...texts].join("\n\n") } : undefined;
+  });
+  pi.on("tool_call", async (event, context) => {
+    const { decision, reason = "", stop } = await send("pre-tool-use", event, context);
+    if (!decision || (decision === "ask" && (await context.ui.confirm("Allow this call?", reason)))) {
+      return undefined;
+    }
+    return { block: true, reason, terminate: stop };
+  });
+  pi.on("tool_result", async (event, context) => {
+    const answer = await send("post-tool-use", event, context);
+    if (!answer.output && !answer.context) return undefined;
+    const content = Array.isArray(answer.output) ? answer.output : (event.content ?? []);
+    return { content: answer.context ? [...content, { type: "text", text: answer.context }] : content };
+  });
+}

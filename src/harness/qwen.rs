@@ -1,0 +1,78 @@
+//! Qwen Code: Gemini CLI's tools with Claude Code's events.
+
+use serde_json::Value;
+
+use super::payload::Dialect;
+use super::reply::{self, Reply};
+use super::setup::{Format, Literal, Place, Scope, Setup, Step, Switch};
+use super::tools::{Does, Table, Toolbox};
+use super::{Harness, claude_code, gemini};
+use crate::event::{Abilities, Answer, EventKind};
+
+pub(super) static HARNESS: Harness = Harness {
+    id: "qwen",
+    name: "Qwen Code",
+    abilities: Abilities {
+        ask: true,
+        redact: true,
+        notice: true,
+        subagent_types: true,
+        ..Abilities::BASIC
+    },
+    setup: Setup {
+        programs: &["qwen"],
+        home: ".qwen",
+        home_var: Some(("QWEN_HOME", "")),
+        places: &[
+            Place::new(Scope::User, "@/settings.json"),
+            Place::new(Scope::Project, ".qwen/settings.json"),
+        ],
+        format: Format::Hooks(gemini::HOOKS),
+        guarded: &["**/.qwen/settings.json", "@/settings.json", "/etc/qwen-code/**"],
+        switches: &[Switch {
+            files: &["@/settings.json", ".qwen/settings.json", "/etc/qwen-code/settings.json"],
+            key: "disableAllHooks",
+            off: Literal::Bool(true),
+        }],
+        steps: &[Step::in_project(
+            "Start `qwen` in the project's root, and trust the folder if it asks.",
+        )],
+        limits: &[
+            "An @file in a prompt fires no hook.",
+            "The hook runs after Qwen's own prompt, so a call can be approved there and then denied.",
+            "The output of a failed command cannot be redacted.",
+        ],
+        ..Setup::NONE
+    },
+    dialect: Dialect {
+        project_var: Some("QWEN_PROJECT_DIR"),
+        output: "tool_response.llmContent|tool_response",
+        ..Dialect::COMMON
+    },
+    tools: Toolbox::new(&[TOOLS, gemini::TOOLS]),
+    reply,
+};
+
+const TOOLS: Table = &[
+    ("run_shell_command|monitor", Does::Shell { command: "command", dir: "directory" }),
+    ("edit", Does::Edit("file_path")),
+    ("notebook_edit", Does::Notebook("notebook_path")),
+    ("zoom_image|display_image|artifact", Does::Read("file_path")),
+    ("web_fetch", Does::Fetch("url")),
+    ("agent|task", Does::Custom(claude_code::agent)),
+    ("todo_write", Does::Todo),
+    ("skill", Does::ControlAs("Skill")),
+    ("tool_search", Does::ControlAs("ToolSearch")),
+    ("ask_user_question", Does::ControlAs("AskUserQuestion")),
+    ("tool_call|list_agents|get_goal|update_goal|propose_goal|cron_*|loop_wakeup", Does::Control),
+    ("enter_worktree|exit_worktree|send_message|task_stop", Does::Control),
+    ("report_findings|record_artifact", Does::Control),
+];
+
+/// After a call, `continue: false` replaces the result and the turn goes on.
+fn reply(kind: EventKind, payload: &Value, answer: &Answer) -> Reply {
+    reply::notice(answer)
+        .stop(reply::replacement_with_context(answer).as_deref())
+        .specific(kind, payload, reply::permission(reply::ask_or_deny(answer), answer))
+        .reply()
+}

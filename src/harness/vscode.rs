@@ -1,0 +1,112 @@
+//! Copilot's Local agent in VS Code.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::payload::{Dialect, at, has, text};
+use super::setup::{Format, Hooks, Layout, Literal, Place, Scope, Setup, Step, Switch};
+use super::tools::{self, Does, Meaning, Reading, Table, Toolbox};
+use super::{Harness, claude_code, copilot};
+use crate::call::{Action, Capability};
+use crate::event::Abilities;
+
+pub(super) static HARNESS: Harness = Harness {
+    id: "vscode",
+    name: "VS Code",
+    abilities: Abilities {
+        ask: true,
+        stop: true,
+        notice: true,
+        subagent_types: true,
+        ..Abilities::BASIC
+    },
+    setup: Setup {
+        programs: &["code", "code-insiders"],
+        home: ".vscode",
+        places: &[
+            Place::new(Scope::User, "~/.copilot/hooks/weave-vscode.json"),
+            Place::new(Scope::Project, ".github/hooks/weave-vscode.json"),
+        ],
+        format: Format::Hooks(Hooks {
+            layout: Layout::Flat { matchers: false },
+            dedicated: true,
+            // Copilot CLI runs this file too.
+            crash_blocks: true,
+            ..Hooks::COMMON
+        }),
+        switches: &[Switch {
+            files: &[
+                ".vscode/settings.json",
+                "~/.config/Code/User/settings.json",
+                "~/Library/Application Support/Code/User/settings.json",
+            ],
+            key: "chat.useHooks",
+            off: Literal::Bool(false),
+        }],
+        also_runs: &[("copilot", &[Scope::User, Scope::Project])],
+        steps: &[Step::always("Trust the workspace in VS Code and leave chat.useHooks on.")],
+        limits: &[
+            "The terminal's directory is not reported, so relative paths are read from the workspace.",
+            "Saved tasks, notebook cells and editor commands run without their text being shown.",
+        ],
+        guarded: &["**/.vscode/settings.json", "**/Code/User/settings.json"],
+        ..Setup::NONE
+    },
+    dialect: Dialect { guest, ..Dialect::COMMON },
+    tools: Toolbox { split_mcp: tools::split_prefixed, ..Toolbox::new(&[TOOLS]) },
+    reply: claude_code::reply,
+};
+
+const TOOLS: Table = &[
+    ("run_in_terminal", Does::Shell { command: "command", dir: "" }),
+    ("send_to_terminal", Does::Process { command: "command", dir: "" }),
+    ("create_and_run_task", Does::Custom(task)),
+    ("run_task|run_notebook_cell|run_vscode_command", Does::Custom(runs_unseen)),
+    ("read_file|view_image|read_notebook_cell_output", Does::Read("filePath")),
+    ("create_file", Does::Write("filePath")),
+    ("create_directory", Does::Write("dirPath")),
+    ("replace_string_in_file|insert_edit_into_file", Does::Edit("filePath")),
+    ("multi_replace_string_in_file", Does::Edit("replacements.filePath")),
+    ("edit_notebook_file", Does::Notebook("filePath")),
+    ("apply_patch", Does::Patch("input")),
+    ("list_dir", Does::List("path")),
+    ("file_search", Does::Glob { dir: "", pattern: "query" }),
+    ("grep_search|semantic_search", Does::Custom(search)),
+    ("fetch_webpage", Does::Fetch("urls")),
+    ("runSubagent|search_subagent", Does::Subagent("agentName")),
+    ("manage_todo_list", Does::Todo),
+    ("vscode_askQuestions|ask_questions", Does::ControlAs("AskUserQuestion")),
+    ("tool_search", Does::ControlAs("ToolSearch")),
+    ("get_terminal_output|get_task_output|await_terminal|kill_terminal", Does::Control),
+    ("get_errors|terminal_last_command|terminal_selection|task_complete", Does::Control),
+];
+
+/// Copilot CLI reads the same folders, and sends no call id.
+fn guest(payload: &Value) -> Option<&'static Harness> {
+    let foreign_tool =
+        text(payload, "tool_name").is_some_and(|tool| HARNESS.tools.find(tool).is_none());
+    let from_cli = has(payload, "toolName|tool_result|parent_agent_id|initial_prompt")
+        || (foreign_tool && has(payload, "timestamp") && !has(payload, "tool_use_id"));
+    from_cli.then_some(&copilot::HARNESS)
+}
+
+fn task(input: &Value, _: &Path) -> Reading {
+    let program = text(input, "task.command").ok_or("task.command")?;
+    let arguments = at(input, "task.args").map_or(Some(String::new()), tools::command_line);
+    let command = format!("{program} {}", arguments.ok_or("task.args")?);
+    let meaning = Meaning::new(Capability::ShellExec, "Bash", vec![Action::Shell { command }]);
+    Ok(Meaning { dir: text(input, "workspaceFolder").map(str::to_owned), ..meaning })
+}
+
+fn runs_unseen(input: &Value, _: &Path) -> Reading {
+    Ok(Meaning::new(Capability::ShellExec, "Bash", vec![Action::Arguments(input.clone())]))
+}
+
+fn search(input: &Value, _: &Path) -> Reading {
+    at(input, "query").ok_or("query")?;
+    let honour_ignores = at(input, "includeIgnoredFiles") != Some(&Value::Bool(true));
+    let action =
+        tools::search_matching(text(input, "includePattern").unwrap_or("."), honour_ignores);
+    Ok(Meaning::new(Capability::FileRead, "Grep", vec![action]))
+}
