@@ -19,9 +19,11 @@ mod hook;
 mod host;
 mod json;
 mod layer;
+mod platform;
 mod policy;
 mod rules;
 mod shell;
+mod state;
 mod verdict;
 mod walk;
 

@@ -23,8 +23,6 @@ pub(crate) enum Class {
 }
 
 impl Class {
-    pub(crate) const ALL: [Self; 4] = [Self::Credentials, Self::Secret, Self::Pci, Self::Pii];
-
     /// As a policy spells it.
     pub(crate) fn name(self) -> &'static str {
         match self {

@@ -1,10 +1,13 @@
 //! The command line: the only part of weave that prints or exits.
 
 mod agent;
+mod approve;
 mod cases;
 mod check;
 mod hook;
+mod log;
 mod output;
+mod reset;
 mod test;
 mod verdict;
 
@@ -29,6 +32,12 @@ enum Command {
     Test(test::Args),
     /// Put one question to the policy's rules
     Check(check::Args),
+    /// Show the calls that weave has decided
+    Log(log::Args),
+    /// Let a call pass that needs approval, in a harness that cannot prompt
+    Approve(approve::Args),
+    /// Unblock this project's conversations and start their limits again
+    Reset(reset::Args),
     /// Answer one event from a harness; `weave init` registers this
     Hook(hook::Args),
 }
@@ -38,6 +47,9 @@ impl Command {
         match self {
             Self::Test(args) => test::run(args, host),
             Self::Check(args) => check::run(args, host),
+            Self::Log(args) => args.run(host),
+            Self::Approve(args) => args.run(host),
+            Self::Reset(args) => args.run(host),
             Self::Hook(args) => hook::run(args, host.clone()),
         }
     }

@@ -1,18 +1,80 @@
 //! What spans the calls of one conversation.
 
-use crate::event::{Answer, Request};
+mod approval;
+mod before;
+mod changes;
+mod digest;
+mod incident;
+mod limits;
+pub(crate) mod memory;
+mod prices;
+mod record;
+mod redact;
+mod start;
+mod transcript;
+mod usage;
+
+use std::time::Instant;
+
+pub(crate) use approval::approve;
+pub(crate) use digest::digest;
+use limits::{Allowance, Counters, READING_TIME, Visit};
+use memory::Memory;
+pub(crate) use record::replay;
+
+use crate::event::{Answer, Event, Request};
 use crate::gate::Gate;
-use crate::verdict::{Decision, Verdict};
+use crate::verdict::Verdict;
+
+#[derive(Clone, Copy)]
+struct Context<'a> {
+    gate: &'a Gate,
+    request: &'a Request,
+    /// Nothing is written or used up.
+    dry_run: bool,
+}
 
 /// The answer to one event. Before a call, `verdict` is what the rules say to it.
 pub(crate) fn respond(
-    _gate: &Gate,
+    gate: &Gate,
     request: &Request,
     verdict: Option<Verdict>,
-    _dry_run: bool,
+    dry_run: bool,
 ) -> Answer {
-    let Verdict { decision, reason, .. } = verdict.unwrap_or_default();
-    let decision =
-        if decision == Decision::Ask && !request.can_ask { Decision::Deny } else { decision };
-    Answer { decision, reason, ..Answer::default() }
+    let context = Context { gate, request, dry_run };
+    match &request.event {
+        Event::PreTool(call) => before::answer(context, call, &verdict.unwrap_or_default()),
+        Event::PostTool { call, output } => {
+            let output = redact::output(gate, output);
+            context.count(|counters| counters.finish(&Visit { request, call, hosts: &[] }));
+            let changed = changes::report(gate, request, call);
+            let told = changed.as_ref().map(|text| format!("{text}\n{}", changes::ADVICE));
+            Answer { output, context: told, notice: changed, ..Answer::default() }
+        }
+        Event::Prompt { from_user } => {
+            if *from_user && !request.in_subagent {
+                context
+                    .count(|counters| counters.new_prompt(request, Instant::now() + READING_TIME));
+            }
+            Answer::default()
+        }
+        Event::SessionStart => Answer {
+            context: gate.has_policy().then(|| digest(gate)),
+            notice: start::notice(context),
+            ..Answer::default()
+        },
+        Event::Other => Answer::default(),
+    }
+}
+
+impl Context<'_> {
+    /// Changes the conversation's counters, if any policy has limits. Should that fail, the
+    /// user hears of it with the next call.
+    fn count(self, change: impl FnOnce(&mut Counters)) {
+        if !self.dry_run && Allowance::of(self.gate).is_some() {
+            let _ = memory::shelf(self.gate.host()).update(&memory::key(self.request), |slot| {
+                change(&mut slot.get_or_insert_with(|| Memory::new(self.request)).counters);
+            });
+        }
+    }
 }

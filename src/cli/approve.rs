@@ -1,0 +1,94 @@
+//! `weave approve`: the user's answer to an ask that the harness could not put to them.
+
+use std::io::{self, IsTerminal, Write};
+use std::path::Path;
+use std::time::Duration;
+
+use super::output::{self, BOLD, DIM, GOOD, Outcome, Status, WARN, plain, say};
+use crate::conversation;
+use crate::host::Host;
+use crate::state;
+use crate::state::tickets::{self, ID_LENGTH, Ticket};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// The id that the refusal named; without one, list the calls that are waiting
+    id: Option<String>,
+    /// Let the call pass every time until its conversation ends, not just once
+    #[arg(long, requires = "id")]
+    conversation: bool,
+}
+
+impl Args {
+    pub(super) fn run(self, host: &Host) -> Outcome {
+        let Some(id) = self.id.map(|id| id.to_ascii_lowercase()) else { return Ok(list(host)) };
+        if !io::stdin().is_terminal() || !io::stdout().is_terminal() {
+            return Err(
+                "approval needs a terminal: run this command yourself, without pipes".into()
+            );
+        }
+        let well_formed = id.len() == ID_LENGTH && id.bytes().all(|b| b.is_ascii_hexdigit());
+        let ticket =
+            well_formed.then(|| tickets::shelf(host).get(&id)).flatten().ok_or_else(|| {
+                format!("no call has the id `{id}`; `weave approve` lists those that are waiting")
+            })?;
+        if self.conversation && ticket.conversation.is_none() {
+            let harness = &ticket.harness;
+            return Err(format!("{harness} named no conversation; leave out --conversation").into());
+        }
+        show(&ticket, host);
+        let scope = if self.conversation {
+            "for the rest of its conversation"
+        } else {
+            "once, within 15 minutes"
+        };
+        write!(anstream::stdout(), "{BOLD}Let this call pass {scope}?{BOLD:#} [y/N] ")?;
+        io::stdout().flush()?;
+        let mut answer = String::new();
+        io::stdin().read_line(&mut answer)?;
+        if !matches!(answer.trim().to_lowercase().as_str(), "y" | "yes") {
+            say!("Not approved.");
+            return Ok(Status::Failure);
+        }
+        conversation::approve(host, &id, &ticket, self.conversation)?;
+        say!("{GOOD}Approved.{GOOD:#} Tell the agent to try again.");
+        Ok(Status::Success)
+    }
+}
+
+fn show(ticket: &Ticket, host: &Host) {
+    let (harness, tool) = (plain(&ticket.harness), plain(&ticket.tool));
+    let cwd = host.shorten(Path::new(&ticket.cwd));
+    say!("{DIM}{}{DIM:#}\n", output::lines(&ticket.reason));
+    say!("{} ago, {harness} asked to use {BOLD}{tool}{BOLD:#} in {}:\n", age(ticket), plain(&cwd));
+    // The bar keeps a line of the call from passing for one of ours.
+    ticket.subject.split('\n').for_each(|line| say!("  | {}", plain(line)));
+    if ticket.cut {
+        say!("\n{WARN}The call is longer than this, and the rest cannot be shown.{WARN:#}");
+    }
+    say!();
+}
+
+fn age(ticket: &Ticket) -> humantime::FormattedDuration {
+    let seconds = (state::now() - ticket.asked) as u64;
+    let rounded = if seconds < 60 { seconds } else { seconds / 60 * 60 };
+    humantime::format_duration(Duration::from_secs(rounded))
+}
+
+fn list(host: &Host) -> Status {
+    const DAY: f64 = 24.0 * 3600.0;
+    let shelf = tickets::shelf(host);
+    let all = shelf.keys().into_iter().filter_map(|id| Some((shelf.get(&id)?, id)));
+    let mut waiting: Vec<_> =
+        all.filter(|(t, _)| !t.answered && state::now() - t.asked < DAY).collect();
+    waiting.sort_by(|a, b| a.0.asked.total_cmp(&b.0.asked));
+    if waiting.is_empty() {
+        say!("No call is waiting for approval.");
+    }
+    for (ticket, id) in &waiting {
+        let call = format!("{}  {}  {}", ticket.harness, ticket.tool, ticket.subject);
+        let call = super::log::clip(&call, 100);
+        say!("{BOLD}{}{BOLD:#}  {call}  {DIM}{} ago{DIM:#}", plain(id), age(ticket));
+    }
+    Status::Success
+}

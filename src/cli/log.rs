@@ -1,0 +1,184 @@
+//! `weave log`: the decisions that were made, as a table, a summary or a replay.
+
+mod replay;
+mod stats;
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use super::output::{self, DIM, Outcome, Status, plain, say};
+use crate::files;
+use crate::host::Host;
+use crate::state::log::{self, Reader, Record};
+use crate::verdict::Decision;
+
+const TABLE_ROWS: usize = 50;
+const POLL: Duration = Duration::from_millis(200);
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// Only calls with these verdicts: allow, ask, deny
+    #[arg(long, visible_alias = "verdict", value_name = "VERDICT,..")]
+    #[arg(value_delimiter = ',', value_parser = decision)]
+    decision: Vec<Decision>,
+    /// Only calls from this harness
+    #[arg(long, visible_alias = "harness", value_name = "ID")]
+    agent: Option<String>,
+    /// Only calls in this project or one below it
+    #[arg(long, value_name = "DIR", num_args = 0..=1, default_missing_value = ".")]
+    project: Option<PathBuf>,
+    /// Only calls from this time on: 90m, 2d, 2026-12-25 or "2026-12-25 14:30:00" (UTC)
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    since: Option<SystemTime>,
+    /// Only calls before this time
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    until: Option<SystemTime>,
+    /// Only the last N calls [default: 50 in the table, otherwise all]
+    #[arg(short = 'n', long, value_name = "N")]
+    limit: Option<usize>,
+    /// Go on printing calls as they are decided
+    #[arg(short, long, group = "mode")]
+    follow: bool,
+    /// Count the calls, and name the rules that fire most
+    #[arg(long, group = "mode")]
+    stats: bool,
+    /// Show the calls that today's policy would decide differently
+    #[arg(long, group = "mode")]
+    replay: bool,
+    /// Replay against this file, not each project's own policy
+    #[arg(long, value_name = "FILE", requires = "replay")]
+    policy: Option<PathBuf>,
+    /// Print JSON: one line a call, or one object for --stats and --replay
+    #[arg(long)]
+    json: bool,
+}
+
+fn decision(text: &str) -> Result<Decision, &'static str> {
+    serde_json::from_value(text.to_lowercase().into()).map_err(|_| "expected allow, ask or deny")
+}
+
+fn time(text: &str) -> Result<SystemTime, &'static str> {
+    let ago = humantime::parse_duration(text).ok();
+    let mut completions = ["", ":00", " 00:00:00"].into_iter();
+    ago.and_then(|ago| SystemTime::now().checked_sub(ago))
+        .or_else(|| {
+            completions.find_map(|end| humantime::parse_rfc3339_weak(&[text, end].concat()).ok())
+        })
+        .ok_or("expected a span such as 90m or 2d, or a date such as 2026-12-25")
+}
+
+impl Args {
+    pub(super) fn run(mut self, host: &Host) -> Outcome {
+        self.project = self.project.map(std::path::absolute).transpose()?;
+        let mut reader = Reader::new(host)?;
+        let mut records = self.select(reader.read()?);
+        let matching = records.len();
+        let table = !(self.json || self.stats || self.replay);
+        let limit = self.limit.unwrap_or(if table { TABLE_ROWS } else { usize::MAX });
+        records.drain(..matching.saturating_sub(limit));
+        if self.stats {
+            return stats::run(&records, host, self.json);
+        }
+        if self.replay {
+            return replay::run(&records, self.policy.as_deref(), host, self.json);
+        }
+        if table && matching == 0 && !self.follow {
+            say!("No calls to show from {}.", plain(&host.shorten(&log::path(host))));
+            return Ok(Status::Success);
+        }
+        if table {
+            if records.len() < matching {
+                say!("{DIM}The last {} of {matching} calls; -n shows more.{DIM:#}", records.len());
+            }
+            say!(
+                "{DIM}{:19}  {:7}  {:13}  {:10}  CALL{DIM:#}",
+                "TIME (UTC)",
+                "VERDICT",
+                "HARNESS",
+                "TOOL"
+            );
+        }
+        // A write fails when the reader has gone, as `head` does.
+        while self.print(&records, host).is_ok() && self.follow {
+            std::thread::sleep(POLL);
+            records = self.select(reader.read()?);
+        }
+        Ok(Status::Success)
+    }
+
+    fn select(&self, mut records: Vec<Record>) -> Vec<Record> {
+        let projects =
+            self.project.as_ref().map(|dir| [files::normalize(dir), files::resolve(dir)]);
+        records.retain(|record| {
+            let below = |dir: &PathBuf| Path::new(&record.project).starts_with(dir);
+            (self.decision.is_empty() || self.decision.contains(&record.decision))
+                && self.agent.as_ref().is_none_or(|agent| *agent == record.harness)
+                && projects.as_ref().is_none_or(|spellings| spellings.iter().any(below))
+                && self.since.is_none_or(|since| record.time >= since)
+                && self.until.is_none_or(|until| record.time < until)
+        });
+        records
+    }
+
+    fn print(&self, records: &[Record], host: &Host) -> io::Result<()> {
+        let mut out = anstream::stdout().lock();
+        for record in records {
+            let text = if self.json { json_line(record)? } else { row(record, host) };
+            writeln!(out, "{text}")?;
+        }
+        Ok(())
+    }
+}
+
+/// JSON leaves some control characters as they are, and a terminal obeys those too.
+fn json_line(value: &impl serde::Serialize) -> serde_json::Result<String> {
+    let mut line = String::new();
+    for c in serde_json::to_string(value)?.chars() {
+        match c {
+            ' '..='~' => line.push(c),
+            _ => {
+                line.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")))
+            }
+        }
+    }
+    Ok(line)
+}
+
+fn row(record: &Record, host: &Host) -> String {
+    let time = humantime::format_rfc3339_seconds(record.time).to_string().replace(['T', 'Z'], " ");
+    let (style, decision) = (output::style(record.decision), record.decision);
+    let (harness, tool) = (plain(&record.harness), plain(&record.tool));
+    let row = format!(
+        "{time} {style}{decision:7}{style:#}  {harness:13}  {tool:10}  {}",
+        call(record, host)
+    );
+    let mut notes: Vec<String> = record.rule.iter().map(|rule| rule.describe(host)).collect();
+    notes.extend(record.approval.iter().map(|id| match decision {
+        Decision::Allow => format!("approved as {id}"),
+        _ => format!("weave approve {id}"),
+    }));
+    if !record.incident.is_empty() {
+        notes.push(format!("incident: {}", record.incident.join(", ")));
+    }
+    if notes.is_empty() {
+        return row;
+    }
+    format!("{row}\n{:21}{DIM}{}{DIM:#}", "", plain(&notes.join("; ")))
+}
+
+/// The command or target in brief, with a path in the project told from there.
+fn call(record: &Record, host: &Host) -> String {
+    let path = Path::new(&record.subject);
+    match path.strip_prefix(&record.cwd) {
+        Ok(inside) if inside != Path::new("") => clip(&inside.to_string_lossy(), 100),
+        _ if path.starts_with(host.home()) => clip(&host.shorten(path), 100),
+        _ => clip(&record.subject, 100),
+    }
+}
+
+/// One line that is safe to show, from at most `width` characters of `text`.
+pub(super) fn clip(text: &str, width: usize) -> String {
+    let head: String = text.chars().take(width).collect();
+    format!("{}{}", plain(&head), if head.len() < text.len() { "…" } else { "" })
+}

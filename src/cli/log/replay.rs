@@ -1,0 +1,86 @@
+//! `weave log --replay`
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::Serialize;
+
+use crate::cli::output::{self, DIM, Outcome, Status, plain, say};
+use crate::conversation;
+use crate::gate::Gate;
+use crate::host::Host;
+use crate::state::log::Record;
+use crate::verdict::{Citation, Decision};
+
+#[derive(Default, Serialize)]
+struct Report<'a> {
+    replayed: usize,
+    /// Calls that were cut or masked in the log.
+    skipped: usize,
+    changed: Vec<Change<'a>>,
+}
+
+#[derive(Serialize)]
+struct Change<'a> {
+    was: Decision,
+    decision: Decision,
+    rule: Option<Citation>,
+    call: &'a Record,
+}
+
+pub(super) fn run(records: &[Record], policy: Option<&Path>, host: &Host, json: bool) -> Outcome {
+    let policy = policy.map(std::path::absolute).transpose()?;
+    if let Some(path) = &policy {
+        crate::files::open(path).map_err(|error| format!("{}: {error}", path.display()))?;
+    }
+    let (mut report, mut gates) = (Report::default(), BTreeMap::new());
+    for record in records {
+        let Some((call, was)) = conversation::replay(record) else {
+            report.skipped += 1;
+            continue;
+        };
+        let gate = gates.entry(&record.project).or_insert_with(|| {
+            let gate = Gate::discover(host, Path::new(&record.project), policy.as_deref());
+            gate.problems().iter().for_each(output::warning);
+            gate
+        });
+        let verdict = gate.decide(&call);
+        report.replayed += 1;
+        if verdict.decision != was {
+            let rule = verdict.deciding().and_then(|finding| finding.rule.clone());
+            report.changed.push(Change { was, decision: verdict.decision, rule, call: record });
+        }
+    }
+    if json {
+        say!("{}", super::json_line(&report)?);
+    } else {
+        print(&report, host);
+    }
+    Ok(Status::Success)
+}
+
+fn print(report: &Report, host: &Host) {
+    let mut alike: Vec<(&Change, usize)> = Vec::new();
+    let mut places = BTreeMap::new();
+    for change in &report.changed {
+        let key = (&change.call.cwd, &change.call.tool, &change.call.subject, change.was);
+        let place = *places.entry(key).or_insert(alike.len());
+        match alike.get_mut(place) {
+            Some((_, count)) => *count += 1,
+            None => alike.push((change, 1)),
+        }
+    }
+    for (Change { was, decision, rule, call }, count) in alike {
+        let (style, tool) = (output::style(*decision), plain(&call.tool));
+        let times = if count > 1 { format!("  ({count} times)") } else { String::new() };
+        say!("{was:5} -> {style}{decision:5}{style:#}  {tool}  {}{times}", super::call(call, host));
+        if let Some(rule) = rule {
+            say!("{:16}{DIM}{}{DIM:#}", "", plain(&rule.describe(host)));
+        }
+    }
+    let Report { replayed, skipped, changed } = report;
+    say!("{} of {replayed} calls would be decided differently.", changed.len());
+    if *skipped > 0 {
+        say!("Skipped, since the log holds them cut or masked: {skipped}.");
+    }
+}

@@ -1,0 +1,103 @@
+//! The rules in brief, so that the model does not have to find them by being refused.
+
+use super::limits::Allowance;
+use crate::classify;
+use crate::gate::Gate;
+use crate::layer::default_of;
+use crate::policy::{FileRule, Located, Policy, Rule, Section, UrlRule};
+use crate::verdict::Decision;
+
+/// In characters.
+const LIMIT: usize = 1500;
+const OPENING: &str = "WARD: weave checks each tool call here, shell commands included, against \
+                       WARD.md. If one is refused, do not reach the same end another way: follow \
+                       the advice given, or tell the user.";
+const LONGEST_ITEM: usize = 120;
+
+/// A label and what it covers: "Files denied", then patterns.
+struct Line {
+    label: String,
+    items: Vec<String>,
+}
+
+/// At most 1,500 characters. Long lists are shortened first, so every kind of rule is named.
+pub(crate) fn digest(gate: &Gate) -> String {
+    let mut lines = Vec::new();
+    gate.layers().iter().for_each(|layer| describe(&layer.policy, &mut lines));
+    if let Some(allowance) = Allowance::of(gate) {
+        let limits = allowance.iter().map(|(limit, most)| format!("{} {most}", limit.key()));
+        add(&mut lines, "Limits", limits);
+    }
+    let longest = lines.iter().map(|line| line.items.len()).max().unwrap_or(0).clamp(1, LIMIT / 3);
+    let mut drafts = (1..=longest).rev().map(|most| write(&lines, most));
+    let fitting = drafts.find(|text| text.chars().count() <= LIMIT);
+    let text = fitting.unwrap_or_else(|| write(&lines, 1));
+    classify::mask(&text).chars().take(LIMIT).collect()
+}
+
+fn write(lines: &[Line], most: usize) -> String {
+    let mut text = OPENING.to_owned();
+    for Line { label, items } in lines {
+        let shown = items.get(..most).unwrap_or(items);
+        text += &format!("\n- {label}: {}", shown.join(", "));
+        if shown.len() < items.len() {
+            text += &format!(" and {} more", items.len() - shown.len());
+        }
+    }
+    text
+}
+
+fn describe(policy: &Policy, lines: &mut Vec<Line>) {
+    let file = |rule: &FileRule| format!("{} {}", rule.op.map_or("all", |op| op.name()), rule.path);
+    let url = |rule: &UrlRule| format!("{} {}", rule.methods.join("/"), rule.url).trim().to_owned();
+    section(lines, "Files", &policy.filesystem, Decision::Deny, file);
+    section(lines, "URLs", &policy.network, Decision::Deny, url);
+    section(lines, "Capabilities", &policy.capabilities, Decision::Deny, String::clone);
+    section(lines, "Commands", &policy.commands, Decision::Allow, String::clone);
+    let names = |list: &[Located<String>]| list.iter().map(|n| n.value.clone()).collect::<Vec<_>>();
+    if let Some(data) = &policy.data {
+        add(lines, "Never send", names(&data.egress_deny));
+        add(lines, "Of classified data, send only", names(&data.egress_allow));
+        add(lines, "Redacted from output", data.redact.iter().map(|r| r.class.value.clone()));
+    }
+    if let Some(agents) = &policy.multi_agent {
+        add(lines, "Start only these subagents", names(&agents.downstream));
+    }
+}
+
+fn section<T>(
+    lines: &mut Vec<Line>,
+    noun: &str,
+    section: &Option<Section<T>>,
+    unstated_default: Decision,
+    subject: impl Fn(&T) -> String,
+) {
+    let Some(section) = section else { return };
+    let item = |rule: &Rule<T>| match rule.except.as_slice() {
+        [] => subject(&rule.subject),
+        except => format!("{} (except {})", subject(&rule.subject), except.join(" ")),
+    };
+    let rules = |decision| section.rules.iter().filter(move |r| r.decision == decision).map(item);
+    add(lines, &format!("{noun} denied"), rules(Decision::Deny));
+    add(lines, &format!("{noun} that need approval"), rules(Decision::Ask));
+    let rest = match default_of(section, unstated_default) {
+        Decision::Allow => return,
+        Decision::Ask => "others need approval",
+        Decision::Deny => "others are denied",
+    };
+    let none = rules(Decision::Allow).next().is_none().then(|| "none".to_owned());
+    add(lines, &format!("{noun} allowed ({rest})"), rules(Decision::Allow).chain(none));
+}
+
+/// Allow lists stay apart, since each policy has to agree; the others add up.
+fn add(lines: &mut Vec<Line>, label: &str, items: impl IntoIterator<Item = String>) {
+    let one_line =
+        |item: String| item.chars().filter(|c| !c.is_control()).take(LONGEST_ITEM).collect();
+    let items: Vec<String> = items.into_iter().map(one_line).collect();
+    let adds_up = !label.contains("allowed") && !label.contains("only");
+    match lines.iter_mut().find(|line| adds_up && line.label == label) {
+        Some(line) => line.items.extend(items),
+        None if items.is_empty() => {}
+        None => lines.push(Line { label: label.to_owned(), items }),
+    }
+}

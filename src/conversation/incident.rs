@@ -1,0 +1,41 @@
+//! Incident Response: what a deny sets off.
+
+use crate::gate::Gate;
+use crate::policy::{Response, ResponseKind};
+use crate::verdict::{Citation, Severity};
+
+/// The responses of every policy to a deny of this severity, each with the line that asks for it.
+pub(super) fn responses(gate: &Gate, severity: Severity) -> Vec<(ResponseKind, Citation)> {
+    let mut due: Vec<(ResponseKind, Citation)> = Vec::new();
+    for layer in gate.layers() {
+        let Some(section) = &layer.policy.incidents else { continue };
+        let threshold = section.severity_threshold.as_ref().map(|threshold| threshold.value);
+        let reached = |response: &&Response| Some(severity) >= response.min_severity.or(threshold);
+        for Response { kind, .. } in section.on_violation.iter().filter(reached) {
+            // Nothing is rolled back, so the log must not say so.
+            if kind.value != ResponseKind::Rollback && due.iter().all(|(k, _)| *k != kind.value) {
+                let rule = layer.cite(format!("onViolation: {}", name(kind.value)), kind.at.line);
+                due.push((kind.value, rule));
+            }
+        }
+    }
+    due
+}
+
+/// Whether any policy can block a conversation.
+pub(super) fn can_block(gate: &Gate) -> bool {
+    let sections = gate.layers().iter().filter_map(|layer| layer.policy.incidents.as_ref());
+    sections.flat_map(|s| &s.on_violation).any(|r| r.kind.value == ResponseKind::BlockFurther)
+}
+
+pub(super) fn name(kind: ResponseKind) -> &'static str {
+    match kind {
+        ResponseKind::Log => "log",
+        ResponseKind::Alert => "alert",
+        ResponseKind::Terminate => "terminate",
+        ResponseKind::Rollback => "rollback",
+        ResponseKind::AttestViolation => "attest_violation",
+        ResponseKind::NotifyHuman => "notify_human",
+        ResponseKind::BlockFurther => "block_further",
+    }
+}

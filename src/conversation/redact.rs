@@ -1,0 +1,40 @@
+//! `redact`: takes classified data out of a tool's output before the model reads it.
+
+use std::borrow::Cow;
+
+use serde_json::Value;
+
+use crate::classify::{self, Class};
+use crate::gate::Gate;
+use crate::policy::Redaction;
+
+const REPLACEMENT: &str = "[REDACTED]";
+
+/// `None` if there is nothing to take out.
+pub(super) fn output(gate: &Gate, output: &Value) -> Option<Value> {
+    let sections = gate.layers().iter().filter_map(|layer| layer.policy.data.as_ref());
+    let rules: Vec<&Redaction> = sections.flat_map(|data| &data.redact).collect();
+    if rules.is_empty() {
+        return None;
+    }
+    let rule_for = |class: Class| rules.iter().find(|rule| rule.class.value == class.name());
+    let replacement = |class: Option<Class>| {
+        let rule = rule_for(class?).or_else(|| rule_for(class?.twin()?))?;
+        Some(rule.replacement.as_deref().unwrap_or(REPLACEMENT))
+    };
+    let (mut clean, mut changed) = (output.clone(), false);
+    let mut pending = vec![&mut clean];
+    while let Some(value) = pending.pop() {
+        match value {
+            Value::String(text) => {
+                if let Cow::Owned(redacted) = classify::replace(text, replacement) {
+                    (*text, changed) = (redacted, true);
+                }
+            }
+            Value::Array(items) => pending.extend(items),
+            Value::Object(fields) => pending.extend(fields.values_mut()),
+            _ => {}
+        }
+    }
+    changed.then_some(clean)
+}

@@ -1,0 +1,54 @@
+//! All that differs between operating systems.
+
+use std::fs::{DirBuilder, Metadata, OpenOptions};
+use std::io;
+use std::path::Path;
+use std::time::SystemTime;
+
+/// Makes a directory, and any that are missing above it, for this user alone.
+pub(crate) fn create_private_dir(path: &Path) -> io::Result<()> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path)
+}
+
+/// Closes a directory to other users. On Windows it has the profile's access list already.
+pub(crate) fn make_private(_dir: &Path) -> io::Result<()> {
+    #[cfg(unix)]
+    std::fs::set_permissions(_dir, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
+    Ok(())
+}
+
+/// Options under which a new file is for this user alone.
+pub(crate) fn private_file(options: &mut OpenOptions) -> &mut OpenOptions {
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(options, 0o600);
+    options
+}
+
+pub(crate) fn same_file(a: &Metadata, b: &Metadata) -> bool {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::MetadataExt;
+        (a.dev(), a.ino()) == (b.dev(), b.ino())
+    }
+    #[cfg(not(unix))]
+    {
+        (a.created().ok(), a.len()) == (b.created().ok(), b.len())
+    }
+}
+
+/// When a file last changed. On Unix this is the inode's time, which no program can set back.
+pub(crate) fn changed_at(metadata: &Metadata) -> Option<SystemTime> {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::MetadataExt;
+        let (seconds, nanos) = (metadata.ctime().try_into(), metadata.ctime_nsec().try_into());
+        SystemTime::UNIX_EPOCH.checked_add(std::time::Duration::new(seconds.ok()?, nanos.ok()?))
+    }
+    #[cfg(not(unix))]
+    {
+        metadata.modified().ok()
+    }
+}
