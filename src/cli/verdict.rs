@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::output::{self, BOLD, DIM, Outcome, plain, say, style};
+use crate::classify;
 use crate::gate::Gate;
 use crate::host::Host;
 use crate::verdict::{Confidence, Decision, Finding, Verdict};
@@ -100,7 +101,7 @@ pub(super) fn report(gate: &Gate, subject: &str, verdict: &Verdict, as_json: boo
 
 fn effect_json(finding: &Finding) -> Value {
     json!({
-        "action": finding.action,
+        "action": classify::mask(&finding.action),
         "decision": finding.decision,
         "certainty": finding.confidence,
         "command": finding.origin,

@@ -8,4 +8,6 @@
     clippy::string_slice
 )]
 
+mod payloads;
+mod properties;
 mod world;

@@ -6,6 +6,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -20,6 +21,12 @@ pub fn ward(body: &str) -> String {
 pub fn deny(rules: &[&str]) -> String {
     let rules: String = rules.iter().map(|rule| format!("  - {rule}\n")).collect();
     ward(&format!("## Filesystem\n\ndeny:\n{rules}default: allow\n"))
+}
+
+/// Runs a property on the same `cases` inputs every time.
+pub fn seeded(cases: u32) -> TestRunner {
+    let config = Config { cases, failure_persistence: None, ..Config::default() };
+    TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha))
 }
 
 #[derive(Debug)]
