@@ -4,6 +4,7 @@
 //! meaning. That is all a hook runs; the other modules serve the commands that people run.
 
 mod diagnostic;
+pub(crate) mod enforcement;
 mod model;
 mod read;
 mod syntax;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Diagnostic;
+use super::words::Key;
 use crate::effect::Op;
 use crate::verdict::{Decision, Severity};
 
@@ -29,6 +30,10 @@ pub struct Policy {
     pub(crate) classify: Vec<(String, Located<String>)>,
     /// The first heading of each known section, in file order.
     pub(crate) sections: Vec<Located<SectionKind>>,
+    /// The first use of each key of a section, in file order.
+    pub(super) stated: Vec<Located<(SectionKind, Key)>>,
+    /// Each use of something that WARD 1.0 does not have.
+    pub(super) extensions: Vec<Located<&'static str>>,
     /// Unknown sections by normalised heading.
     pub(crate) raw: BTreeMap<String, String>,
     /// What reading found. Lints are asked for separately, to keep them out of the hook.

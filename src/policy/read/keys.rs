@@ -4,7 +4,7 @@ use super::{Reader, prose};
 use crate::policy::diagnostic::quote;
 use crate::policy::syntax::{Entry, Line, Node, Parser, Place, Value, markdown};
 use crate::policy::words::{self, Key, Keyword, Table};
-use crate::policy::{Position, SectionKind};
+use crate::policy::{Located, Position, SectionKind};
 use crate::verdict::Decision;
 
 /// A key that has been read.
@@ -146,6 +146,7 @@ impl<'a> Reader<'a> {
         }
         let setting =
             Setting { section: context.section, key, at: line.at, guessed: exact.is_none() };
+        self.note(setting);
         context.list = key.takes_list().then_some((setting, line));
         // What is under these keys is read line by line, because prose may come between.
         if !(value.is_blank() && (key.takes_list() || key == Key::TrustChain)) {
@@ -274,12 +275,26 @@ impl<'a> Reader<'a> {
             for Entry { at, key: word, node } in entries {
                 match self.field(keys, word, *at) {
                     Some((key, guessed)) => {
-                        self.set(Setting { section, key, at: *at, guessed }, node)
+                        let setting = Setting { section, key, at: *at, guessed };
+                        self.note(setting);
+                        self.set(setting, node);
                     }
                     None => self.ignored_key(section, *at, word),
                 }
             }
         });
+    }
+
+    fn note(&mut self, Setting { section, key, at, .. }: Setting) {
+        let Some(section) = section else { return };
+        if self.policy.stated.iter().all(|stated| stated.value != (section, key)) {
+            self.policy.stated.push(Located { value: (section, key), at });
+        }
+        if key == Key::Rules(Decision::Ask)
+            && matches!(section, SectionKind::Filesystem | SectionKind::Network)
+        {
+            self.extension("`requireApproval` outside Capabilities", at);
+        }
     }
 
     fn parse(

@@ -10,7 +10,7 @@ mod values;
 use super::diagnostic::Report;
 use super::syntax::markdown::Document;
 use super::syntax::{self, Anchors};
-use super::{Policy, Position};
+use super::{Located, Policy, Position};
 
 /// The state of reading one file.
 struct Reader<'a> {
@@ -42,6 +42,10 @@ pub(super) fn policy(bytes: &[u8]) -> Policy {
 }
 
 impl Reader<'_> {
+    fn extension(&mut self, what: &'static str, at: Position) {
+        self.policy.extensions.push(Located { value: what, at });
+    }
+
     fn is_doubtful(&self, at: Position) -> bool {
         self.doubtful_from.is_some_and(|line| line <= at.line)
     }

@@ -139,6 +139,9 @@ impl<'a> Reader<'a> {
             self.policy.sections.push(Located { value: kind, at });
             self.policy.open(kind, at);
         }
+        if matches!(kind, SectionKind::Commands | SectionKind::Weave) {
+            self.extension("this section", at);
+        }
         let errors = self.report.errors;
         self.keys(Some(kind), body);
         let end = body.last().map_or(at, |line| line.at);

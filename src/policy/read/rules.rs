@@ -143,7 +143,10 @@ impl<'a> Reader<'a> {
             Value::Map(entries) => {
                 for entry @ Entry { at, key, node } in entries {
                     match self.rule_field(kind, fields, key, *at) {
-                        Some(field) => self.fill(&mut draft, kind, field, node),
+                        Some(field) => {
+                            self.note_extension(field, entry);
+                            self.fill(&mut draft, kind, field, node);
+                        }
                         None => unknown.push(entry),
                     }
                 }
@@ -194,6 +197,20 @@ impl<'a> Reader<'a> {
             return Some(Field::Access(op));
         }
         self.field(fields, key, at).map(|(field, _)| field)
+    }
+
+    fn note_extension(&mut self, field: Field, Entry { at, node, .. }: &Entry<'a>) {
+        let what = match (field, &node.value) {
+            (Field::Except, _) => "`except`",
+            (Field::Reason, _) => "`reason`",
+            (Field::Access(None), _) => "the operation `all`",
+            (Field::Op, Value::Text(op)) if words::same(op, "all") => "the operation `all`",
+            (Field::Access(_) | Field::Op | Field::Subject, Value::List(_)) => {
+                "a list inside a rule"
+            }
+            _ => return,
+        };
+        self.extension(what, *at);
     }
 
     fn fill(&mut self, draft: &mut Draft, kind: SectionKind, field: Field, node: &Node<'a>) {

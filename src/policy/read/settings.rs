@@ -85,6 +85,9 @@ impl<'a> Reader<'a> {
             Key::Rules(decision) => self.rules(setting.section?, decision, doubtful, node),
             Key::Default => {
                 let new = self.keyword(node)?;
+                if new.value == Decision::Ask {
+                    self.extension("`default: ask`", new.at);
+                }
                 let (default, _) = self.policy.fallback(setting.section?)?;
                 keep_stricter(&mut self.report, default, new, |new, old| new > old);
             }
