@@ -4,11 +4,16 @@ mod agent;
 mod approve;
 mod cases;
 mod check;
+mod explain;
 mod hook;
 mod log;
 mod output;
+mod parse;
+mod policy;
+mod policy_file;
 mod reset;
 mod test;
+mod validate;
 mod verdict;
 
 use std::process::ExitCode;
@@ -32,6 +37,14 @@ enum Command {
     Test(test::Args),
     /// Put one question to the policy's rules
     Check(check::Args),
+    /// Write a WARD.md here, from a preset or from Claude Code's permissions
+    Policy(policy::Args),
+    /// Check policies for mistakes
+    Validate(validate::Args),
+    /// Summarise a policy, and say which of its keys each harness enforces
+    Explain(explain::Args),
+    /// Print a policy as JSON
+    Parse(parse::Args),
     /// Show the calls that weave has decided
     Log(log::Args),
     /// Let a call pass that needs approval, in a harness that cannot prompt
@@ -47,6 +60,10 @@ impl Command {
         match self {
             Self::Test(args) => test::run(args, host),
             Self::Check(args) => check::run(args, host),
+            Self::Policy(args) => args.run(host),
+            Self::Validate(args) => args.run(host),
+            Self::Explain(args) => args.run(host),
+            Self::Parse(args) => args.run(host),
             Self::Log(args) => args.run(host),
             Self::Approve(args) => args.run(host),
             Self::Reset(args) => args.run(host),

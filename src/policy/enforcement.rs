@@ -142,7 +142,9 @@ fn is_broken(policy: &Policy, section: SectionKind) -> bool {
 }
 
 fn has_pattern(class: &str) -> bool {
-    Class::ALL.iter().any(|known| known.name() == class)
+    [Class::Credentials, Class::Secret, Class::Pci, Class::Pii]
+        .iter()
+        .any(|known| known.name() == class)
 }
 
 /// A list holds as far as its items do. `gaps` has a reason for each item that does not.

@@ -5,8 +5,13 @@
 
 mod diagnostic;
 pub(crate) mod enforcement;
+pub(crate) mod import;
+mod json;
+pub(crate) mod lint;
 mod model;
+mod preset;
 mod read;
+mod summary;
 mod syntax;
 mod words;
 pub(crate) mod yaml;
@@ -15,6 +20,8 @@ pub use diagnostic::Diagnostic;
 pub(crate) use diagnostic::Level;
 pub use model::Policy;
 pub(crate) use model::*;
+pub(crate) use preset::Preset;
+pub(crate) use syntax::decode;
 
 /// The most bytes that a policy may have, and that its YAML aliases may expand to.
 pub(crate) const MAX_SIZE: usize = 4 << 20;

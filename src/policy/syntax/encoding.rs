@@ -6,7 +6,7 @@ use crate::policy::MAX_SIZE;
 
 /// The text of a policy, or what is wrong with the file and the fix. A byte that is not valid in
 /// the encoding becomes U+FFFD, which matters only if it is part of a value.
-pub(in crate::policy) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, (String, &'static str)> {
+pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, (String, &'static str)> {
     if bytes.len() > MAX_SIZE {
         let cause = format!("the policy is larger than the limit of {} MiB", MAX_SIZE >> 20);
         return Err((cause, "replace long lists of rules with globs"));

@@ -12,7 +12,7 @@ pub(super) mod markdown;
 use std::borrow::Cow;
 
 pub(super) use block::Parser;
-pub(super) use encoding::decode;
+pub(crate) use encoding::decode;
 pub(super) use inline::Anchors;
 pub(super) use line::{Line, Place};
 

@@ -1,0 +1,34 @@
+//! `weave parse`
+
+use std::path::PathBuf;
+
+use super::output::{self, Outcome, Status};
+use super::policy_file::{self, PolicyFile};
+use crate::host::Host;
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "What cannot be read is left out and named on stderr; `weave validate` is the check."
+)]
+pub(super) struct Args {
+    /// The policy [default: the nearest one that applies here]
+    file: Option<PathBuf>,
+    /// Accepted for uniformity: the output is always JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Args {
+    pub(super) fn run(self, host: &Host) -> Outcome {
+        let mut paths = policy_file::paths(self.file, host)?.into_iter();
+        let file = PolicyFile::read(paths.next().unwrap_or_default())?;
+        for diagnostic in &file.policy.diagnostics {
+            output::warning(format!("{}:{diagnostic}", file.name()));
+        }
+        for other in paths {
+            output::warning(format!("{} is found here too; name it to print it", other.display()));
+        }
+        output::json(&file.policy.to_json())?;
+        Ok(Status::Success)
+    }
+}

@@ -1,0 +1,123 @@
+//! The policy files that a command reports on, and how their diagnostics are shown.
+
+use std::error::Error;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use annotate_snippets::{AnnotationKind, Origin, Renderer, Snippet};
+use serde_json::{Value, json};
+
+use super::output::{self, say};
+use crate::files;
+use crate::gate::Gate;
+use crate::host::Host;
+use crate::policy::{self, Diagnostic, Level, Policy};
+
+/// A longer line is pointed at but not shown.
+const LONGEST_SHOWN: usize = 2_000;
+
+pub(super) struct PolicyFile {
+    pub(super) path: PathBuf,
+    pub(super) policy: Policy,
+    bytes: Vec<u8>,
+}
+
+/// The files that were named, or else those that apply in the current directory.
+pub(super) fn paths(
+    named: impl IntoIterator<Item = PathBuf>,
+    host: &Host,
+) -> Result<Vec<PathBuf>, Box<dyn Error>> {
+    let mut paths: Vec<_> = named.into_iter().collect();
+    if paths.is_empty() {
+        let here = std::env::current_dir()?;
+        let gate = Gate::discover(host, &here, None);
+        let layers = gate.layers().iter().map(|layer| layer.path.clone());
+        for path in layers.chain(gate.problems().into_iter().map(|problem| problem.path)) {
+            let path = path.strip_prefix(&here).map_or_else(|_| path.clone(), Path::to_owned);
+            paths.extend(Some(path).filter(|path| !paths.contains(path)));
+        }
+    }
+    if paths.is_empty() {
+        return Err("no WARD.md applies here; run `weave policy init`, or name a file".into());
+    }
+    Ok(paths)
+}
+
+impl PolicyFile {
+    pub(super) fn read(path: PathBuf) -> Result<Self, String> {
+        // One byte more than the limit is enough for the parser to report it.
+        let mut bytes = Vec::new();
+        files::open(&path)
+            .and_then(|file| file.take(policy::MAX_SIZE as u64 + 1).read_to_end(&mut bytes))
+            .map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+        Ok(Self { path, policy: Policy::parse(&bytes), bytes })
+    }
+
+    /// The path, safe to print.
+    pub(super) fn name(&self) -> String {
+        output::plain(&self.path.to_string_lossy()).into_owned()
+    }
+
+    pub(super) fn is_valid(&self) -> bool {
+        self.policy.errors().next().is_none()
+    }
+
+    /// Prints each diagnostic as a compiler would, under the line that it is about.
+    pub(super) fn show<'a>(&self, diagnostics: impl IntoIterator<Item = &'a Diagnostic>) {
+        let text = policy::decode(&self.bytes).unwrap_or_default();
+        let lines: Vec<_> = text.lines().collect();
+        for diagnostic in diagnostics {
+            let line = lines.get(diagnostic.at.line as usize - 1).copied();
+            say!("{}\n", self.render(diagnostic, line.filter(|line| line.len() <= LONGEST_SHOWN)));
+        }
+    }
+
+    fn render(&self, diagnostic: &Diagnostic, line: Option<&str>) -> String {
+        let level = match diagnostic.level {
+            Level::Error => annotate_snippets::Level::ERROR,
+            Level::Warning => annotate_snippets::Level::WARNING,
+        };
+        let (number, column) = (diagnostic.at.line as usize, diagnostic.at.column as usize);
+        let title = level.primary_title(output::plain(&diagnostic.message));
+        let group = match line {
+            Some(line) => {
+                // One character for one, so that the column stays right.
+                let is_safe = |c: char| c == '\t' || output::plain(&c.to_string()).starts_with(c);
+                let line: String =
+                    line.chars().map(|c| if is_safe(c) { c } else { '\u{fffd}' }).collect();
+                let marked = AnnotationKind::Primary.span(span(&line, column, &diagnostic.message));
+                title.element(
+                    Snippet::source(line).line_start(number).path(self.name()).annotation(marked),
+                )
+            }
+            None => title.element(Origin::path(self.name()).line(number).char_column(column)),
+        };
+        let help = diagnostic.help.as_deref().map(output::plain);
+        let help = help.map(|help| annotate_snippets::Level::HELP.message(help));
+        Renderer::styled().render(&[group.elements(help)])
+    }
+}
+
+/// What to underline: the text that the message quotes if it stands there, else the line's rest.
+fn span(line: &str, column: usize, message: &str) -> std::ops::Range<usize> {
+    let start = line.char_indices().nth(column - 1).map_or(line.len(), |(at, _)| at);
+    let rest = line.get(start..).unwrap_or_default();
+    let quoted = message.split('`').nth(1).filter(|quoted| rest.starts_with(quoted));
+    let code = rest.split(" #").next().unwrap_or(rest).trim_end();
+    start..start + quoted.unwrap_or(code).len()
+}
+
+pub(super) fn diagnostic_json(diagnostic: &Diagnostic) -> Value {
+    json!({
+        "level": if diagnostic.level == Level::Error { "error" } else { "warning" },
+        "line": diagnostic.at.line,
+        "column": diagnostic.at.column,
+        "message": diagnostic.message,
+        "help": diagnostic.help,
+    })
+}
+
+/// "1 error", "2 errors"
+pub(super) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

@@ -1,0 +1,90 @@
+//! `weave validate`
+
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use super::output::{self, BAD, BOLD, GOOD, Outcome, Status, WARN, say};
+use super::policy_file::{self, PolicyFile, count, diagnostic_json};
+use crate::host::Host;
+use crate::policy::enforcement::{self, Entry};
+use crate::policy::{Diagnostic, Level, lint};
+
+#[derive(clap::Args)]
+#[command(after_help = "Exit status: 0 valid, even with warnings; 1 invalid; 2 unreadable.")]
+pub(super) struct Args {
+    /// The files to check [default: the policies that apply here]
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Also warn of each extension that other WARD tools do not know
+    #[arg(long)]
+    portable: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Args {
+    pub(super) fn run(self, host: &Host) -> Outcome {
+        let mut reports = Vec::new();
+        let (mut invalid, mut unreadable) = (false, false);
+        for path in policy_file::paths(self.files, host)? {
+            let file = match PolicyFile::read(path.clone()) {
+                Ok(file) => file,
+                Err(error) => {
+                    unreadable = true;
+                    output::error(&error);
+                    reports.push(
+                        json!({ "file": path.to_string_lossy(), "valid": false, "error": error }),
+                    );
+                    continue;
+                }
+            };
+            invalid |= !file.is_valid();
+            let diagnostics = lint::diagnostics(&file.policy, host, self.portable);
+            let mut gaps = enforcement::report(&file.policy, &enforcement::AT_BEST);
+            gaps.retain(|entry| entry.status != enforcement::Status::Enforced);
+            if self.json {
+                reports.push(report(&file, &diagnostics, &gaps));
+            } else {
+                show(&file, &diagnostics, &gaps);
+            }
+        }
+        if self.json {
+            output::json(&json!({ "valid": !invalid && !unreadable, "files": reports }))?;
+        }
+        Ok(match (unreadable, invalid) {
+            (true, _) => Status::Usage,
+            (false, true) => Status::Failure,
+            (false, false) => Status::Success,
+        })
+    }
+}
+
+fn report(file: &PolicyFile, diagnostics: &[Diagnostic], gaps: &[Entry]) -> Value {
+    json!({
+        "file": file.path.to_string_lossy(),
+        "valid": file.is_valid(),
+        "diagnostics": diagnostics.iter().map(diagnostic_json).collect::<Value>(),
+        "unenforced": gaps,
+    })
+}
+
+fn show(file: &PolicyFile, diagnostics: &[Diagnostic], gaps: &[Entry]) {
+    let name = file.name();
+    file.show(diagnostics);
+    for Entry { key, line, status, reason, .. } in gaps {
+        say!("{BOLD}note{BOLD:#}: {name}:{line}: `{key}` is {status}: {}", output::plain(reason));
+    }
+    let errors = diagnostics.iter().filter(|diagnostic| diagnostic.level == Level::Error).count();
+    let warnings = count(diagnostics.len() - errors, "warning");
+    if errors > 0 {
+        say!("{name}: {BAD}invalid{BAD:#}, {} and {warnings}", count(errors, "error"));
+    } else if file.policy.foreign {
+        say!("{name}: {WARN}not a policy{WARN:#}");
+    } else if diagnostics.is_empty() {
+        say!("{name}: {GOOD}valid{GOOD:#}");
+    } else {
+        say!("{name}: {GOOD}valid{GOOD:#}, {warnings}");
+    }
+}
