@@ -16,6 +16,18 @@ pub(crate) enum EventKind {
     SessionStart,
 }
 
+impl EventKind {
+    /// As `weave hook` takes it.
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::PreToolUse => "pre-tool-use",
+            Self::PostToolUse => "post-tool-use",
+            Self::PromptSubmit => "prompt-submit",
+            Self::SessionStart => "session-start",
+        }
+    }
+}
+
 /// One decoded hook payload.
 #[derive(Debug, Clone)]
 pub(crate) struct Request {

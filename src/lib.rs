@@ -17,6 +17,7 @@ mod gate;
 mod harness;
 mod hook;
 mod host;
+mod install;
 mod json;
 mod layer;
 mod platform;
@@ -29,6 +30,8 @@ mod walk;
 
 pub use call::Call;
 pub use gate::Gate;
+pub use harness::setup::Scope;
 pub use host::Host;
+pub use install::{InstallError, Installer};
 pub use policy::{Diagnostic, Policy};
 pub use verdict::{Decision, Verdict};

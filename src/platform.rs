@@ -52,3 +52,30 @@ pub(crate) fn changed_at(metadata: &Metadata) -> Option<SystemTime> {
         metadata.modified().ok()
     }
 }
+
+/// Whether `path` is a file that may be run.
+pub(crate) fn is_executable(path: &Path) -> bool {
+    path.metadata().is_ok_and(|metadata| {
+        #[cfg(unix)]
+        if std::os::unix::fs::MetadataExt::mode(&metadata) & 0o111 == 0 {
+            return false;
+        }
+        metadata.is_file()
+    })
+}
+
+/// Gives `file` the owner and group in `like`, as far as this user may.
+pub(crate) fn copy_owner(_like: &Metadata, _file: &std::fs::File) {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{MetadataExt, fchown};
+        let _ = fchown(_file, Some(_like.uid()), Some(_like.gid()));
+    }
+}
+
+/// Runs `line` in a POSIX shell. On Windows that is the one that comes with Git.
+pub(crate) fn posix_shell(line: &str) -> std::process::Command {
+    let mut command = std::process::Command::new(if cfg!(unix) { "/bin/sh" } else { "sh" });
+    command.args(["-c", line]);
+    command
+}

@@ -4,14 +4,19 @@ mod agent;
 mod approve;
 mod cases;
 mod check;
+mod disable;
+mod doctor;
 mod explain;
 mod hook;
+mod init;
 mod log;
 mod output;
 mod parse;
 mod policy;
 mod policy_file;
 mod reset;
+mod schema;
+mod status;
 mod test;
 mod validate;
 mod verdict;
@@ -33,6 +38,15 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Install the hook in a harness's settings
+    Init(init::Args),
+    /// Remove weave's hooks, and nothing else
+    #[command(visible_alias = "uninstall")]
+    Disable(disable::Args),
+    /// Show the installed hooks and the policies that apply here
+    Status(status::Args),
+    /// Try each installed hook, and find what would keep it from running
+    Doctor(doctor::Args),
     /// Show what would happen to a tool call, without running it
     Test(test::Args),
     /// Put one question to the policy's rules
@@ -51,6 +65,8 @@ enum Command {
     Approve(approve::Args),
     /// Unblock this project's conversations and start their limits again
     Reset(reset::Args),
+    /// Print the JSON Schemas of `weave hook --agent generic`
+    Schema(schema::Args),
     /// Answer one event from a harness; `weave init` registers this
     Hook(hook::Args),
 }
@@ -58,6 +74,11 @@ enum Command {
 impl Command {
     fn run(self, host: &Host) -> Outcome {
         match self {
+            Self::Init(args) => init::run(args, host),
+            Self::Disable(args) => disable::run(args, host),
+            Self::Status(args) => status::run(args, host),
+            Self::Doctor(args) => doctor::run(args, host),
+            Self::Schema(args) => schema::run(args),
             Self::Test(args) => test::run(args, host),
             Self::Check(args) => check::run(args, host),
             Self::Policy(args) => args.run(host),

@@ -45,17 +45,8 @@ pub(super) static HARNESS: Harness = Harness {
             "/etc/claude-code/**",
         ],
         switches: &[
-            Switch {
-                files: &[
-                    "@/settings.json",
-                    ".claude/settings.json",
-                    ".claude/settings.local.json",
-                    MANAGED[0],
-                    MANAGED[1],
-                ],
-                key: "disableAllHooks",
-                off: Literal::Bool(true),
-            },
+            Switch { files: &SETTINGS, key: "disableAllHooks", off: Literal::Bool(true) },
+            Switch { files: &SETTINGS, key: "env.WEAVE_DISABLE", off: Literal::Text("1") },
             Switch { files: &MANAGED, key: "allowManagedHooksOnly", off: Literal::Bool(true) },
         ],
         steps: &[Step::in_project("Start Claude Code in the project's root and trust the folder.")],
@@ -74,6 +65,14 @@ pub(super) static HARNESS: Harness = Harness {
 const MANAGED: [&str; 2] = [
     "/etc/claude-code/managed-settings.json",
     "/Library/Application Support/ClaudeCode/managed-settings.json",
+];
+
+const SETTINGS: [&str; 5] = [
+    "@/settings.json",
+    ".claude/settings.json",
+    ".claude/settings.local.json",
+    MANAGED[0],
+    MANAGED[1],
 ];
 
 pub(super) const TOOLS: Table = &[

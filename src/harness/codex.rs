@@ -56,6 +56,7 @@ pub(super) static HARNESS: Harness = Harness {
                 ..Step::in_project("Start `codex` in the project and trust the folder.")
             },
             Step {
+                after_change: true,
                 done: Some(hooks_are_trusted),
                 ..Step::always(
                     "Start `codex`, open /hooks and trust weave's hooks. Until then they are skipped in silence.",
@@ -114,7 +115,7 @@ fn project_is_trusted(hook: &dyn Installation) -> bool {
 /// Trust is kept for each handler, under its file, event and position.
 fn hooks_are_trusted(hook: &dyn Installation) -> bool {
     let config = hook.settings("@/config.toml");
-    hook.positions().into_iter().all(|(event, group, handler)| {
+    hook.positions().iter().all(|(event, group, handler)| {
         let words =
             event.chars().flat_map(|c| c.is_uppercase().then_some('_').into_iter().chain([c]));
         let event = words.skip(1).collect::<String>().to_lowercase();

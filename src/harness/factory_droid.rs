@@ -19,10 +19,10 @@ pub(super) static HARNESS: Harness = Harness {
         places: &[
             hooks_file(Scope::User, "@/hooks.json"),
             hooks_file(Scope::User, "@/hooks/hooks.json"),
-            Place::new(Scope::User, "@/settings.json"),
+            settings_file(Scope::User, "@/settings.json"),
             hooks_file(Scope::Project, ".factory/hooks.json"),
             hooks_file(Scope::Project, ".factory/hooks/hooks.json"),
-            Place::new(Scope::Project, ".factory/settings.json"),
+            settings_file(Scope::Project, ".factory/settings.json"),
         ],
         guarded: &["**/.factory/**/hooks.json", "**/.factory/settings*.json", "/etc/factory/**"],
         switches: &[
@@ -57,7 +57,11 @@ pub(super) static HARNESS: Harness = Harness {
 };
 
 const fn hooks_file(scope: Scope, file: &'static str) -> Place {
-    Place { scope, file, key: None, hides_when_empty: true }
+    Place { scope, file, key: None, hides_when_empty: true, fills_gaps: false }
+}
+
+const fn settings_file(scope: Scope, file: &'static str) -> Place {
+    Place { fills_gaps: true, ..Place::new(scope, file) }
 }
 
 const TOOLS: Table = &[

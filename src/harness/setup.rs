@@ -12,6 +12,9 @@ use crate::host::Host;
 /// What every entry and file of weave's carries.
 pub(crate) const MARKER: &str = "WEAVE_WARD_HOOK";
 
+/// The part that every plugin shares.
+pub(crate) const BRIDGE: &str = include_str!("plugins/bridge.js");
+
 /// Who an installed hook is for.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -83,6 +86,8 @@ pub(crate) struct Place {
     pub(crate) key: Option<&'static str>,
     /// It hides later places by existing, and not only by holding hooks.
     pub(crate) hides_when_empty: bool,
+    /// Although hidden, it supplies the events that the earlier place lacks.
+    pub(crate) fills_gaps: bool,
 }
 
 pub(crate) enum Format {
@@ -142,6 +147,8 @@ pub(crate) struct Switch {
 pub(crate) struct Step {
     pub(crate) scopes: &'static [Scope],
     pub(crate) text: &'static str,
+    /// It has to be done again whenever the hook changes.
+    pub(crate) after_change: bool,
     /// Whether it has been done, where the harness's files show that.
     pub(crate) done: Option<fn(&dyn Installation) -> bool>,
 }
@@ -152,7 +159,7 @@ pub(crate) trait Installation {
     fn project(&self) -> &Path;
     fn file(&self) -> &Path;
     /// Each event that has a handler of weave's, with the index of its group and its own.
-    fn positions(&self) -> Vec<(&str, usize, usize)>;
+    fn positions(&self) -> &[(String, usize, usize)];
     /// A JSON or TOML file; null if it is missing or unreadable.
     fn settings(&self, file: Location) -> Value;
 }
@@ -203,7 +210,7 @@ impl Setup {
 impl Place {
     /// A file that has its events under `"hooks"`.
     pub(super) const fn new(scope: Scope, file: Location) -> Self {
-        Self { scope, file, key: Some("hooks"), hides_when_empty: false }
+        Self { scope, file, key: Some("hooks"), hides_when_empty: false, fills_gaps: false }
     }
 }
 
@@ -225,12 +232,17 @@ impl Hooks {
 impl Step {
     /// Something to do at project and local scope that weave cannot check.
     pub(super) const fn in_project(text: &'static str) -> Self {
-        Self { scopes: &[Scope::Project, Scope::Local], text, done: None }
+        Self { scopes: &[Scope::Project, Scope::Local], text, after_change: false, done: None }
     }
 
     /// Something to do at every scope that weave cannot check.
     pub(super) const fn always(text: &'static str) -> Self {
-        Self { scopes: &[Scope::User, Scope::Project, Scope::Local], text, done: None }
+        Self {
+            scopes: &[Scope::User, Scope::Project, Scope::Local],
+            text,
+            after_change: false,
+            done: None,
+        }
     }
 }
 

@@ -1,0 +1,55 @@
+//! `weave disable`: removes weave's entries, and nothing else.
+
+use super::agent::Selection;
+use super::init::{self, Change};
+use super::output::{self, Outcome, say};
+use crate::harness::setup::Scope;
+use crate::host::Host;
+use crate::install::Installer;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// Harnesses to remove it from: ids split by commas, `all` or `detected`
+    #[arg(long, value_name = "ID,..", default_value = "all", value_parser = Selection::parse)]
+    agent: Selection,
+    /// Remove it from this scope only
+    #[arg(long, value_enum)]
+    scope: Option<Scope>,
+    /// Also remove an entry that was edited
+    #[arg(long)]
+    force: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub(super) fn run(args: Args, host: &Host) -> Outcome {
+    let mut installer = Installer::around(host, &std::env::current_dir()?)?;
+    installer.force = args.force;
+    let chosen = match args.agent {
+        Selection::All => crate::harness::ALL.to_vec(),
+        some => some.harnesses(&installer),
+    };
+    let sites = chosen.into_iter().flat_map(|harness| installer.sites(harness));
+    let mut changes = Vec::new();
+    for site in sites.filter(|site| args.scope.is_none_or(|scope| scope == site.place.scope)) {
+        let (harness, scope) = (site.harness, site.place.scope);
+        let Some(plan) = installer.plan_removal(&site).transpose() else { continue };
+        changes.push(match plan.and_then(|plan| plan.apply(&installer)) {
+            Ok(()) => {
+                let mut change = Change::new(harness, scope, "removed");
+                change.path = Some(site.path.display().to_string());
+                change
+            }
+            Err(error) => Change::failed(harness, scope, &error, "remove it"),
+        });
+    }
+    if args.json {
+        output::json(&serde_json::json!({ "hooks": changes }))?;
+    } else if changes.is_empty() {
+        say!("No hook of weave's was found, so nothing was changed.");
+    } else {
+        changes.iter().for_each(|change| change.show(host));
+    }
+    Ok(init::worst(&changes))
+}

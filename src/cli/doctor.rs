@@ -1,0 +1,83 @@
+//! `weave doctor`: tries each installed hook, and looks for what would keep it from running.
+
+use serde::Serialize;
+
+use super::output::{self, BAD, BOLD, GOOD, Outcome, Status, say};
+use super::status::{self, HookStatus};
+use crate::gate::Gate;
+use crate::host::Host;
+use crate::install::Installer;
+use crate::install::doctor::{Exam, Finding, Level, Probe};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Examined<'a> {
+    #[serde(flatten)]
+    hook: HookStatus<'a>,
+    probe: Probe,
+    findings: Vec<Finding>,
+}
+
+pub(super) fn run(args: Args, host: &Host) -> Outcome {
+    let dir = std::env::current_dir()?;
+    let installer = Installer::around(host, &dir)?;
+    let installed = installer.survey();
+    let examine = |hook| {
+        let (probe, findings) = Exam { hook, installer: &installer }.run(&installed);
+        Examined { hook: HookStatus::new(hook, host), probe, findings }
+    };
+    let hooks: Vec<_> = installed.iter().map(examine).collect();
+
+    let mut findings = status::policy_findings(&Gate::discover(host, &dir, None), &installed);
+    if installed.iter().all(|hook| hook.site.harness.abilities.events.is_empty()) {
+        findings.push(Finding::fault(
+            "no hook is installed, so no call is checked",
+            "Run `weave init`.",
+        ));
+    }
+    let bare = installer
+        .detected()
+        .filter(|harness| installed.iter().all(|hook| hook.site.harness.id != harness.id));
+    findings.extend(bare.map(|harness| {
+        Finding::warning(
+            format!("{} is here, but has no hook", harness.name),
+            format!("Run `weave init --agent {}`.", harness.id),
+        )
+    }));
+
+    let all = hooks.iter().flat_map(|hook| &hook.findings).chain(&findings);
+    let faults = all.filter(|finding| finding.level == Level::Fault).count();
+    if args.json {
+        output::json(
+            &serde_json::json!({ "ok": faults == 0, "hooks": hooks, "findings": findings }),
+        )?;
+    } else {
+        show(&hooks, &findings, faults, host);
+    }
+    Ok(if faults == 0 { Status::Success } else { Status::Failure })
+}
+
+fn show(hooks: &[Examined<'_>], findings: &[Finding], faults: usize, host: &Host) {
+    for Examined { hook, probe, findings } in hooks {
+        hook.show(host);
+        match probe {
+            Probe::Denied => say!("    test call     {GOOD}denied{GOOD:#}, as it should be"),
+            Probe::Failed => say!("    test call     {BAD}not denied{BAD:#}"),
+            Probe::NotRun => {}
+        }
+        findings.iter().for_each(|finding| status::show_finding(finding, "    "));
+        say!();
+    }
+    findings.iter().for_each(|finding| status::show_finding(finding, ""));
+    match faults {
+        0 => say!("{BOLD}No faults.{BOLD:#}"),
+        1 => say!("{BAD}1 fault.{BAD:#}"),
+        _ => say!("{BAD}{faults} faults.{BAD:#}"),
+    }
+}

@@ -1,0 +1,243 @@
+//! `weave init`: registers the hook.
+
+use serde::Serialize;
+
+use super::agent::Selection;
+use super::output::{self, BOLD, DIM, GOOD, Outcome, Status, lines, plain, say};
+use crate::gate::Gate;
+use crate::harness::Harness;
+use crate::harness::setup::{Format, Layout, Scope};
+use crate::host::Host;
+use crate::install::doctor::Exam;
+use crate::install::{InstallError, Installer, Plan};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// Harnesses to install into: ids split by commas, `all` or `detected`
+    #[arg(long, value_name = "ID,..", default_value = "claude-code", value_parser = Selection::parse)]
+    agent: Selection,
+    /// Whose settings get the hook [default: user]
+    #[arg(long, value_enum)]
+    scope: Option<Scope>,
+    /// Check only the tools that this pattern matches, in the harness's own syntax
+    #[arg(long, value_name = "PATTERN")]
+    matcher: Option<String>,
+    /// Deny when the policy is missing or broken, or the hook cannot run
+    #[arg(long)]
+    fail_closed: bool,
+    /// Show what would be written, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Replace an entry that was edited, or a file that is in the way
+    #[arg(long)]
+    force: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+/// What became of one harness's hook.
+#[derive(Serialize)]
+pub(super) struct Change {
+    agent: &'static str,
+    scope: Scope,
+    result: &'static str,
+    pub(super) path: Option<String>,
+    backup: Option<String>,
+    error: Option<String>,
+    /// What the user must still do.
+    steps: Vec<String>,
+    #[serde(skip)]
+    pub(super) status: Status,
+}
+
+impl Change {
+    pub(super) fn new(harness: &Harness, scope: Scope, result: &'static str) -> Self {
+        let (agent, status) = (harness.id, Status::Success);
+        Self { agent, scope, result, path: None, backup: None, error: None, steps: vec![], status }
+    }
+
+    /// Reports the error on standard error. `verb` is what `--force` would do.
+    pub(super) fn failed(
+        harness: &Harness,
+        scope: Scope,
+        error: &InstallError,
+        verb: &str,
+    ) -> Self {
+        let (result, status, advice) = match error {
+            InstallError::InTheWay { .. } => (
+                "left alone",
+                Status::Failure,
+                format!(". It was left alone; --force would {verb}."),
+            ),
+            InstallError::File { .. } => {
+                ("failed", Status::Usage, ". It was not changed.".to_owned())
+            }
+            InstallError::Unsupported(_) => ("failed", Status::Usage, String::new()),
+        };
+        output::error(format_args!("{error}{advice}"));
+        Self { error: Some(error.to_string()), status, ..Self::new(harness, scope, result) }
+    }
+
+    pub(super) fn show(&self, host: &Host) {
+        let Some(path) = &self.path else { return };
+        let path = host.shorten(path.as_ref());
+        say!(
+            "{GOOD}{:<10}{GOOD:#} {BOLD}{}{BOLD:#} ({}) {}",
+            self.result,
+            self.agent,
+            self.scope,
+            plain(&path)
+        );
+        if let Some(backup) = &self.backup {
+            say!(
+                "{:<10} {DIM}the original is kept as {}{DIM:#}",
+                "",
+                plain(&host.shorten(backup.as_ref()))
+            );
+        }
+    }
+}
+
+pub(super) fn worst(changes: &[Change]) -> Status {
+    changes
+        .iter()
+        .map(|change| change.status)
+        .max_by_key(|status| *status as u8)
+        .unwrap_or(Status::Success)
+}
+
+pub(super) fn run(args: Args, host: &Host) -> Outcome {
+    let dir = std::env::current_dir()?;
+    let mut installer = Installer::around(host, &dir)?.fail_closed(args.fail_closed);
+    installer.matcher.clone_from(&args.matcher);
+    installer.force = args.force;
+
+    let mut changes = Vec::new();
+    for harness in args.agent.harnesses(&installer) {
+        let first = harness.setup.places.first().map(|place| place.scope);
+        let scope = args.scope.or(first).unwrap_or_default();
+        let change = match install(harness, scope, &installer, &args) {
+            Ok(change) => change,
+            Err(InstallError::Unsupported(why)) if !args.agent.is_named() => {
+                output::warning(format_args!("skipped {}: {why}", harness.id));
+                Change { error: Some(why), ..Change::new(harness, scope, "skipped") }
+            }
+            Err(error) => Change::failed(harness, scope, &error, "go ahead"),
+        };
+        changes.push(change);
+    }
+    if changes.is_empty() {
+        return Err("no harness was found here; name one with --agent".into());
+    }
+
+    let hooks = installer.survey();
+    let is_bare = |harness: &&Harness| {
+        !hooks.iter().any(|hook| hook.site.harness.id == harness.id)
+            && !changes.iter().any(|change| change.agent == harness.id)
+    };
+    let others: Vec<_> = installer.detected().filter(is_bare).map(|harness| harness.id).collect();
+    if args.json {
+        output::json(
+            &serde_json::json!({ "dry_run": args.dry_run, "hooks": changes, "detected": others }),
+        )?;
+    } else if args.dry_run {
+        say!("This was a dry run: nothing was written.");
+    } else if changes.iter().any(|change| change.path.is_some()) {
+        next_steps(&changes, &others, &Gate::discover(host, &dir, None), args.fail_closed);
+    }
+    Ok(worst(&changes))
+}
+
+fn install(
+    harness: &'static Harness,
+    scope: Scope,
+    installer: &Installer,
+    args: &Args,
+) -> Result<Change, InstallError> {
+    let site = installer.site(harness, scope)?;
+    let old = site.installed(installer);
+    let plans = installer.plan_install(&site)?;
+    if !args.dry_run {
+        plans.iter().try_for_each(|plan| plan.apply(installer))?;
+    }
+    let changed = plans.iter().any(Plan::changes);
+    let result = match &old {
+        _ if !changed => "unchanged",
+        Some(_) => "refreshed",
+        None => "installed",
+    };
+    let mut change = Change::new(harness, scope, result);
+    change.path = Some(site.path.display().to_string());
+    change.backup = plans.first().and_then(Plan::backup).map(|path| path.display().to_string());
+
+    let has_matchers = matches!(&harness.setup.format, Format::Hooks(hooks) if hooks.layout != Layout::Flat { matchers: false });
+    if args.matcher.is_some() && !has_matchers {
+        output::warning(format_args!("{} has no matchers, so every tool is checked", harness.name));
+    }
+    if old.as_ref().is_some_and(|old| old.fail_closed && !args.fail_closed) {
+        output::warning(format_args!(
+            "the {} hook was fail-closed; add --fail-closed to keep it so",
+            harness.name
+        ));
+    }
+    if let Some(hook) = site.installed(installer).filter(|_| !args.dry_run) {
+        let exam = Exam { hook: &hook, installer };
+        let obstacles = exam.obstacles().into_iter();
+        change.steps.extend(
+            obstacles.map(|found| format!("{} ({})", found.fix.unwrap_or_default(), found.message)),
+        );
+        change.steps.extend(exam.steps().map(|(step, _)| step.text.to_owned()));
+        // Trust in the old entry may not carry over, whatever the harness's files say.
+        let renewed =
+            harness.setup.steps.iter().filter(|step| step.after_change && changed && old.is_some());
+        change.steps.extend(renewed.map(|step| step.text.to_owned()));
+        change.steps.dedup();
+    }
+    if !args.json {
+        match args.dry_run {
+            true => plans.iter().for_each(|plan| preview(plan, &installer.host)),
+            false => change.show(&installer.host),
+        }
+    }
+    Ok(change)
+}
+
+/// Shows the lines from the first that differs to the last.
+fn preview(plan: &Plan, host: &Host) {
+    let verb = if plan.changes() { "would change" } else { "would not change" };
+    say!("{BOLD}{verb} {}{BOLD:#}", plain(&host.shorten(&plan.path)));
+    let [old, new] = [&plan.before, &plan.after]
+        .map(|text| Vec::from_iter(text.as_deref().unwrap_or_default().lines()));
+    let same = old.iter().zip(&new).take_while(|(old, new)| old == new).count();
+    let tail = old
+        .iter()
+        .skip(same)
+        .rev()
+        .zip(new.iter().skip(same).rev())
+        .take_while(|(old, new)| old == new)
+        .count();
+    for (sign, side) in [('-', &old), ('+', &new)] {
+        for line in side.iter().take(side.len() - tail).skip(same) {
+            say!("{sign} {}", plain(&crate::classify::mask(&line.replace('\t', "    "))));
+        }
+    }
+}
+
+fn next_steps(changes: &[Change], others: &[&str], gate: &Gate, fail_closed: bool) {
+    if changes.iter().any(|change| !change.steps.is_empty()) {
+        say!("\n{BOLD}Still to do{BOLD:#}");
+    }
+    for change in changes {
+        change.steps.iter().for_each(|step| say!("  {}: {}", change.agent, lines(step)));
+    }
+    if !others.is_empty() {
+        say!("\nAlso found: {}. To guard them too: weave init --agent detected", others.join(", "));
+    }
+    if gate.has_policy() {
+        say!("\nNext: `weave doctor` checks that the hook really denies.");
+    } else {
+        let outcome = if fail_closed { "every call is denied" } else { "every call passes" };
+        say!("\nNo WARD.md applies here yet, so {outcome}. Next: `weave policy init` writes one.");
+    }
+}

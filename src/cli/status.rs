@@ -1,0 +1,259 @@
+//! `weave status`: the hooks that are installed and the policies that apply here.
+
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::output::{self, BAD, BOLD, DIM, GOOD, Outcome, Status, WARN, lines, plain, say};
+use crate::discovery;
+use crate::gate::Gate;
+use crate::harness::setup::{Format, Scope};
+use crate::host::Host;
+use crate::install::doctor::{Exam, Finding, Level};
+use crate::install::{Installed, Installer, State};
+use crate::layer::Origin;
+use crate::policy::enforcement::{self, Entry};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+/// What is configured for one hook, and apart from that, whether it has been seen to work.
+#[derive(Serialize)]
+pub(super) struct HookStatus<'a> {
+    agent: &'static str,
+    scope: Scope,
+    path: String,
+    state: &'static str,
+    detail: Option<&'a str>,
+    fail_closed: bool,
+    matcher: Option<&'a str>,
+    advisory: bool,
+    /// When this harness last had a call decided, through any of its hooks.
+    last_seen: Option<String>,
+    #[serde(skip)]
+    hook: &'a Installed,
+}
+
+#[derive(Serialize)]
+struct PolicyStatus {
+    path: String,
+    origin: Origin,
+    enforcement: Vec<Enforcement>,
+}
+
+#[derive(Serialize)]
+struct Enforcement {
+    agent: &'static str,
+    keys: Vec<Entry>,
+}
+
+impl<'a> HookStatus<'a> {
+    pub(super) fn new(hook: &'a Installed, host: &Host) -> Self {
+        let harness = hook.site.harness;
+        let last_seen = crate::state::last_seen(host, harness.id);
+        Self {
+            agent: harness.id,
+            scope: hook.site.place.scope,
+            path: hook.site.path.display().to_string(),
+            state: hook.state.name(),
+            detail: hook.state.detail(),
+            fail_closed: hook.fail_closed,
+            matcher: hook.matcher.as_deref(),
+            advisory: matches!(harness.setup.format, Format::Advice),
+            last_seen: last_seen.map(|time| humantime::format_rfc3339_seconds(time).to_string()),
+            hook,
+        }
+    }
+
+    pub(super) fn show(&self, host: &Host) {
+        let path = host.shorten(&self.hook.site.path);
+        say!("  {BOLD}{}{BOLD:#} ({}) {}", self.agent, self.scope, plain(&path));
+        let style = if self.hook.state == State::Current { GOOD } else { WARN };
+        let detail = self.detail.map(|detail| format!(" ({detail})")).unwrap_or_default();
+        let mode = match (self.advisory, self.fail_closed) {
+            (true, _) => "advice only: nothing stops a call",
+            (_, true) => "fail-closed",
+            _ => "fail-open",
+        };
+        let tools = self
+            .matcher
+            .map(|matcher| format!(", only tools that match {matcher}"))
+            .unwrap_or_default();
+        say!(
+            "    configured    {style}{}{style:#}{}, {mode}{}",
+            self.state,
+            plain(&detail),
+            plain(&tools)
+        );
+        match &self.last_seen {
+            _ if self.advisory => {}
+            Some(time) => say!("    seen working  last call at {time}"),
+            None => say!(
+                "    seen working  {WARN}not yet{WARN:#}: no call from this harness is in the log"
+            ),
+        }
+    }
+}
+
+pub(super) fn run(args: Args, host: &Host) -> Outcome {
+    let dir = std::env::current_dir()?;
+    let installer = Installer::around(host, &dir)?;
+    let installed = installer.survey();
+    let hooks: Vec<_> = installed.iter().map(|hook| HookStatus::new(hook, host)).collect();
+    let mut harnesses: Vec<_> = installed.iter().map(|hook| hook.site.harness).collect();
+    harnesses.dedup_by_key(|harness| harness.id);
+
+    let gate = Gate::discover(host, &dir, None);
+    let policies = gate.layers().iter().map(|layer| {
+        let enforcement = harnesses.iter().map(|harness| Enforcement {
+            agent: harness.id,
+            keys: enforcement::report(&layer.policy, &harness.abilities),
+        });
+        PolicyStatus {
+            path: layer.path.display().to_string(),
+            origin: layer.origin,
+            enforcement: enforcement.collect(),
+        }
+    });
+    let policies: Vec<_> = policies.collect();
+    let mut findings = policy_findings(&gate, &installed);
+    for hook in &installed {
+        let named = |found: Finding| Finding {
+            message: format!("{}: {}", hook.site.harness.id, found.message),
+            ..found
+        };
+        findings.extend(Exam { hook, installer: &installer }.obstacles().into_iter().map(named));
+    }
+
+    if args.json {
+        output::json(&serde_json::json!({
+            "hooks": hooks,
+            "policies": policies,
+            "disabled": discovery::disabled(host),
+            "findings": findings,
+        }))?;
+    } else {
+        say!("{BOLD}Hooks{BOLD:#}");
+        hooks.iter().for_each(|hook| hook.show(host));
+        if hooks.is_empty() {
+            say!("  None is installed. `weave init` installs one.");
+        }
+        say!("\n{BOLD}Policies{BOLD:#}");
+        policies.iter().for_each(|policy| show_policy(policy, host));
+        findings.iter().for_each(|finding| show_finding(finding, "  "));
+    }
+    let is_broken = !gate.errors().is_empty()
+        || installed.iter().any(|hook| matches!(hook.state, State::Unreadable(_)));
+    Ok(if is_broken { Status::Failure } else { Status::Success })
+}
+
+fn show_policy(policy: &PolicyStatus, host: &Host) {
+    let origin = match policy.origin {
+        Origin::Explicit => "named by WEAVE_WARD_PATH",
+        Origin::Project => "the project's",
+        Origin::Fallback => "the fallback for projects that have none",
+        Origin::User => "yours, in every project",
+        Origin::System => "this machine's",
+    };
+    say!("  {} {DIM}({origin}){DIM:#}", plain(&host.shorten(Path::new(&policy.path))));
+    for Enforcement { agent, keys } in &policy.enforcement {
+        let (whole, rest): (Vec<_>, Vec<_>) =
+            keys.iter().partition(|key| key.status == enforcement::Status::Enforced);
+        say!("    {BOLD}{agent}{BOLD:#}: {} of {} keys enforced in full", whole.len(), keys.len());
+        for key in rest {
+            say!(
+                "      {} {}: {WARN}{}{WARN:#}, {}",
+                key.section,
+                key.key,
+                key.status,
+                plain(&key.reason)
+            );
+        }
+    }
+}
+
+pub(super) fn show_finding(finding: &Finding, indent: &str) {
+    let (style, word) = match finding.level {
+        Level::Fault => (BAD, "fault"),
+        Level::Warning => (WARN, "warning"),
+        Level::Note => (DIM, "note"),
+    };
+    say!("{indent}{style}{word}{style:#}: {}", plain(&finding.message));
+    if let Some(fix) = &finding.fix {
+        say!("{indent}  fix: {}", lines(fix));
+    }
+}
+
+/// What keeps a policy from holding here.
+pub(super) fn policy_findings(gate: &Gate, hooks: &[Installed]) -> Vec<Finding> {
+    let host = gate.host();
+    let mut findings = Vec::new();
+    for problem in gate.problems() {
+        findings.push(match problem.broken {
+            true => Finding::fault(
+                format!("the policy is broken: {problem}"),
+                "`weave validate` shows each mistake.",
+            ),
+            false => Finding::warning(
+                problem.to_string(),
+                "If it is meant as a policy, see `weave validate`.",
+            ),
+        });
+    }
+    if !gate.has_policy() {
+        let fix = "`weave policy init` writes one.";
+        findings.push(match hooks.iter().any(|hook| hook.fail_closed) {
+            true => Finding::fault(
+                "no WARD.md applies here, so a fail-closed hook denies every call",
+                fix,
+            ),
+            false => Finding::warning("no WARD.md applies here, so every call passes", fix),
+        });
+    }
+    if discovery::disabled(host) {
+        let message = "WEAVE_DISABLE=1 is set: fail-open hooks apply only the user's and the machine's policy";
+        let found = Finding::fault(message, "Unset WEAVE_DISABLE.");
+        let matters = hooks.iter().any(|hook| !hook.fail_closed);
+        findings.push(if matters { found } else { Finding { level: Level::Warning, ..found } });
+    }
+    findings.extend(shadowed(gate));
+    findings
+}
+
+/// The policy files that would apply but for another.
+fn shadowed(gate: &Gate) -> Vec<Finding> {
+    let host = gate.host();
+    let own = gate
+        .layers()
+        .iter()
+        .filter(|layer| matches!(layer.origin, Origin::Explicit | Origin::Project));
+    let Some(winner) = own.clone().next() else { return Vec::new() };
+    let unnamed =
+        Gate::discover(&host.clone().with_var("WEAVE_WARD_PATH", ""), gate.project(), None);
+    let usual = unnamed.layers().iter().map(|layer| (layer.path.clone(), &winner.path));
+    let hidden = own
+        .map(|layer| (layer.path.with_file_name(".weave").join(discovery::FILE_NAME), &layer.path));
+    let mut candidates: Vec<_> =
+        usual.chain(hidden).chain([(discovery::fallback_path(host), &winner.path)]).collect();
+    candidates.dedup();
+    candidates.retain(|(path, _)| {
+        path.is_file() && gate.layers().iter().all(|layer| layer.path != *path)
+    });
+    let standing = host.shorten(&host.config_dir().join(discovery::FILE_NAME));
+    let finding = |(path, by): &(std::path::PathBuf, &std::path::PathBuf)| {
+        let message = format!(
+            "{} is shadowed by {} and does not apply",
+            host.shorten(path),
+            host.shorten(by)
+        );
+        Finding::warning(
+            message,
+            format!("Merge the two, or move rules for every project to {standing}."),
+        )
+    };
+    candidates.iter().map(finding).collect()
+}

@@ -1,0 +1,149 @@
+//! Carries out a change to one file, so that a kill at any moment leaves the old or the new.
+
+use std::ffi::OsString;
+use std::fs::{self, File, Metadata};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use super::{InstallError, Installer};
+use crate::harness::setup::MARKER;
+use crate::{files, platform};
+
+pub(super) const MAX_SIZE: u64 = 16 << 20;
+const BACKUP_SUFFIX: &str = ".weave-backup";
+const TEMPORARY_SUFFIX: &str = ".weave-tmp";
+/// Left in a directory that was empty before the install, so that it is not taken for weave's.
+const KEEP: &str = ".weave-keep";
+
+/// `None` is no file.
+pub(crate) struct Plan {
+    pub(crate) path: PathBuf,
+    pub(crate) before: Option<String>,
+    pub(crate) after: Option<String>,
+    /// Nothing of weave's is left afterwards.
+    pub(super) removes: bool,
+}
+
+impl Plan {
+    pub(crate) fn changes(&self) -> bool {
+        self.before != self.after
+    }
+
+    /// Where the file is saved first, if it is.
+    pub(crate) fn backup(&self) -> Option<PathBuf> {
+        let is_original = self.before.as_ref().is_some_and(|text| !text.contains(MARKER));
+        (is_original && self.changes()).then(|| with_suffix(&self.path, BACKUP_SUFFIX))
+    }
+
+    pub(crate) fn apply(&self, installer: &Installer) -> Result<(), InstallError> {
+        let result = if self.changes() { self.write(installer) } else { Ok(()) };
+        result.map_err(|source| InstallError::File { path: self.path.clone(), source })
+    }
+
+    fn write(&self, installer: &Installer) -> io::Result<()> {
+        if read(&self.path)? != self.before {
+            return Err(io::Error::other("it changed while weave was reading it; try again"));
+        }
+        // Writing to where a link leads keeps the link.
+        let real = files::resolve(&std::path::absolute(&self.path)?);
+        let old = fs::metadata(&real).ok();
+        if let (Some(backup), Some(before)) = (self.backup(), &self.before) {
+            replace(&backup, before, old.as_ref())?;
+        }
+        match &self.after {
+            Some(text) => {
+                make_parents(&real, installer)?;
+                replace(&real, text, old.as_ref())?;
+            }
+            None => fs::remove_file(&real)?,
+        }
+        if self.removes {
+            tidy(&self.path, &real, installer);
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn read(path: &Path) -> io::Result<Option<String>> {
+    match files::read(path, MAX_SIZE) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        bytes => text(bytes?).map(Some),
+    }
+}
+
+pub(super) fn text(bytes: Vec<u8>) -> io::Result<String> {
+    let cause = if bytes.contains(&0) {
+        "it is UTF-16 or binary; save it as UTF-8"
+    } else {
+        "it is not UTF-8 text"
+    };
+    let text = String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
+    text.ok_or_else(|| io::Error::new(io::ErrorKind::InvalidData, cause))
+}
+
+pub(super) fn backup_of(path: &Path) -> Option<String> {
+    read(&with_suffix(path, BACKUP_SUFFIX)).ok().flatten()
+}
+
+fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
+    let mut name = OsString::from(path);
+    name.push(suffix);
+    name.into()
+}
+
+/// Puts `text` at `path` in one step, with the mode and owner of `like`.
+fn replace(path: &Path, text: &str, like: Option<&Metadata>) -> io::Result<()> {
+    let dir = path.parent().unwrap_or(path);
+    let mut builder = tempfile::Builder::new();
+    builder.prefix(".").suffix(TEMPORARY_SUFFIX);
+    // Settings can hold keys, so a copy starts out private. A new file gets the usual mode.
+    let mut file = match like {
+        Some(_) => builder.tempfile_in(dir)?,
+        None => builder.make_in(dir, |path| File::create_new(path))?,
+    };
+    file.write_all(text.as_bytes())?;
+    if let Some(like) = like {
+        platform::copy_owner(like, file.as_file());
+        file.as_file().set_permissions(like.permissions())?;
+    }
+    file.as_file().sync_all()?;
+    file.persist(path)?;
+    Ok(())
+}
+
+/// The directories above `path` that an install may have made.
+fn parents<'a>(path: &'a Path, installer: &Installer) -> impl Iterator<Item = &'a Path> + use<'a> {
+    let fixed = [installer.host.home(), &installer.project].map(files::resolve);
+    let is_fixed = move |dir: &Path| fixed.iter().any(|fixed| fixed.starts_with(dir));
+    path.ancestors().skip(1).take_while(move |dir| !is_fixed(dir))
+}
+
+fn make_parents(path: &Path, installer: &Installer) -> io::Result<()> {
+    if let Some(dir) = parents(path, installer).find(|dir| dir.exists())
+        && fs::read_dir(dir)?.next().is_none()
+    {
+        File::create(dir.join(KEEP))?;
+    }
+    fs::create_dir_all(path.parent().unwrap_or(path))
+}
+
+/// Removes whatever an install left beside the file. What cannot be removed does no harm.
+fn tidy(path: &Path, real: &Path, installer: &Installer) {
+    let _ = fs::remove_file(with_suffix(path, BACKUP_SUFFIX));
+    let dirs = [path, real].into_iter().filter_map(|file| fs::read_dir(file.parent()?).ok());
+    for entry in dirs.flatten().flatten() {
+        if entry.file_name().to_string_lossy().ends_with(TEMPORARY_SUFFIX) {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
+    let others: Vec<_> =
+        installer.survey().iter().map(|hook| files::resolve(&hook.site.path)).collect();
+    for dir in parents(real, installer) {
+        if others.iter().any(|other| other.starts_with(dir))
+            || fs::remove_file(dir.join(KEEP)).is_ok()
+        {
+            break;
+        }
+        let _ = fs::remove_dir(dir);
+    }
+}

@@ -1,0 +1,76 @@
+//! The shell line that a harness runs. Released forms stay in people's files for good.
+
+use serde_json::Value;
+
+use super::Site;
+use crate::event::{Answer, EventKind};
+use crate::harness::setup::{Hooks, MARKER, Scope};
+
+/// What varies between two lines for the same site and event.
+#[derive(Clone, Copy)]
+pub(super) struct Line<'a> {
+    pub(super) program: &'a str,
+    pub(super) fail_closed: bool,
+}
+
+impl Line<'_> {
+    pub(super) fn text(self, site: &Site, format: &Hooks, kind: EventKind) -> String {
+        let program = quote(self.program);
+        let hook = format!("{program} hook {} --agent {}", kind.name(), site.harness.id);
+        let before_call = kind == EventKind::PreToolUse;
+        if before_call && self.fail_closed {
+            // Status 2 denies everywhere, also where there is no switch for a crashed hook.
+            return format!("{hook} --fail-closed || exit 2 # {MARKER}");
+        }
+        let neutral = site.harness.encode(kind, &Value::Null, &Answer::default()).stdout;
+        let echo = Some(neutral.trim())
+            .filter(|text| !text.is_empty())
+            .map(|text| format!("echo {}", quote(text)));
+        let guard = match (&echo, site.place.scope) {
+            (Some(echo), Scope::Project) => {
+                format!("command -v {program} >/dev/null || {{ {echo}; exit 0; }}; ")
+            }
+            (None, Scope::Project) => format!("command -v {program} >/dev/null || exit 0; "),
+            _ => String::new(),
+        };
+        // A later event must never block, and before a call a failure is best left visible.
+        let rescue = match &echo {
+            _ if before_call && !format.crash_blocks => String::new(),
+            Some(echo) => format!(" || {echo}"),
+            None => " || true".to_owned(),
+        };
+        format!("{guard}{hook}{rescue} # {MARKER}")
+    }
+}
+
+/// The program that a line of any released form runs, and the words after `hook`.
+pub(super) fn parse(command: &str) -> Option<(String, &str)> {
+    let (before, arguments) = command.rsplit_once(" hook ")?;
+    let spelled = match before.starts_with("command -v ") {
+        true => before.rsplit("; ").next()?,
+        false => before,
+    };
+    let [program] = <[String; 1]>::try_from(shellwords::split(spelled).ok()?).ok()?;
+    Some((program, arguments))
+}
+
+/// Whether this is a bare `weave hook` line, as older installers and hand-written ones have it.
+pub(super) fn is_plain(command: &str) -> bool {
+    let Some((program, arguments)) = parse(command) else { return false };
+    let Some(arguments) = arguments.strip_suffix(&format!("# {MARKER}")) else { return false };
+    let is_known = |word: &str| {
+        matches!(word, "--agent" | "--fail-closed")
+            || crate::harness::find(word).is_some()
+            || <EventKind as clap::ValueEnum>::from_str(word, false).is_ok()
+    };
+    command.starts_with(&format!("{} hook ", quote(&program)))
+        && arguments.split_whitespace().all(is_known)
+}
+
+fn quote(word: &str) -> String {
+    if word.chars().all(|c| c.is_ascii_alphanumeric() || "/._-+@".contains(c)) {
+        word.to_owned()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    }
+}

@@ -1,0 +1,166 @@
+//! Text that weave writes whole: a plugin, or its region of `AGENTS.md`. The first line holds a
+//! digest of the rest, which tells what an older weave wrote from what someone edited.
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::{Installed, Installer, Site, State};
+use crate::conversation;
+use crate::gate::Gate;
+use crate::harness::setup::{BRIDGE, MARKER};
+use crate::layer::Origin;
+
+const IMPORT: &str = "import { weave } from \"./bridge.js\";";
+const SETTINGS: &str = "const INSTALLED = ";
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Settings {
+    program: String,
+    agent: String,
+    fail_closed: bool,
+}
+
+/// Line endings do not count, since git may change them.
+fn digest(body: &str) -> String {
+    let hash = Sha256::digest(body.trim_end().replace("\r\n", "\n"));
+    hash.iter().take(8).map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// `current` is the text that would be written now.
+fn state(text: &str, current: Option<&str>, stale: &str) -> State {
+    let (head, body) = text.split_once('\n').unwrap_or((text, ""));
+    let seal = format!("{MARKER} {}", digest(body));
+    if !head.contains(&seal) {
+        State::Edited("its text is not what weave wrote".to_owned())
+    } else if current.is_some_and(|current| current.contains(&seal)) {
+        State::Current
+    } else {
+        State::Stale(stale.to_owned())
+    }
+}
+
+fn plugin(source: &str, settings: &Settings) -> String {
+    let settings = format!("{SETTINGS}{};", serde_json::json!(settings));
+    let bridge = BRIDGE.lines().map(|line| match line.starts_with(SETTINGS) {
+        true => settings.as_str(),
+        false => line.strip_prefix("export ").unwrap_or(line),
+    });
+    let lines: Vec<_> = bridge.chain(source.lines().filter(|line| *line != IMPORT)).collect();
+    let body = lines.join("\n");
+    format!(
+        "// {MARKER} {} Written by `weave init`; remove it with `weave disable`.\n{body}\n",
+        digest(&body)
+    )
+}
+
+pub(super) fn install_plugin(
+    old: &str,
+    source: &str,
+    site: &Site,
+    installer: &Installer,
+) -> Result<String, String> {
+    let program = installer.program_for(site)?.to_owned();
+    let new = plugin(
+        source,
+        &Settings {
+            program,
+            agent: site.harness.id.to_owned(),
+            fail_closed: installer.fail_closed,
+        },
+    );
+    Ok(if state(old, Some(&new), "") == State::Current { old.to_owned() } else { new })
+}
+
+pub(super) fn inspect_plugin(
+    text: &str,
+    source: &str,
+    site: &Site,
+    installer: &Installer,
+) -> Option<Installed> {
+    text.lines().take(5).find(|line| line.contains(MARKER))?;
+    let line = text.lines().find_map(|line| line.strip_prefix(SETTINGS)?.strip_suffix(';'));
+    let settings = line.and_then(|line| serde_json::from_str::<Settings>(line).ok());
+    let current = settings.as_ref().map(|settings| plugin(source, settings));
+    let moved =
+        settings.as_ref().filter(|settings| !installer.is_own_program(site, &settings.program));
+    let moved = moved
+        .map_or(State::Current, |settings| State::Stale(format!("it runs {}", settings.program)));
+    Some(Installed {
+        fail_closed: settings.as_ref().is_some_and(|settings| settings.fail_closed),
+        program: settings.map(|settings| settings.program),
+        ..Installed::new(
+            site,
+            state(text, current.as_deref(), "another version of weave wrote it").max(moved),
+        )
+    })
+}
+
+/// The file is committed, so the user's own policies stay out of it.
+fn advice(installer: &Installer) -> Result<String, String> {
+    let Installer { host, project, .. } = installer;
+    let gate = Gate::discover(host, project, None);
+    let layer = gate
+        .layers()
+        .iter()
+        .find(|layer| matches!(layer.origin, Origin::Project | Origin::Explicit));
+    let layer =
+        layer.ok_or("the project has no WARD.md to describe; `weave policy init` writes one")?;
+    let digest_text = conversation::digest(&Gate::new(host, project, layer.policy.clone()))
+        .replace("<!--", "<! --");
+    let body = format!("## Rules from WARD.md\n\n{}\n{}", digest_text.trim(), region_end());
+    Ok(format!(
+        "<!-- {MARKER} {} Written by `weave init --agent agents`. -->\n{body}",
+        digest(&body)
+    ))
+}
+
+fn region_end() -> String {
+    format!("<!-- /{MARKER} -->")
+}
+
+/// The text before weave's region, the region, and the text after it.
+fn split(text: &str) -> Result<Option<(&str, &str, &str)>, String> {
+    let Some((before, rest)) =
+        text.find(&format!("<!-- {MARKER}")).and_then(|at| text.split_at_checked(at))
+    else {
+        return Ok(None);
+    };
+    let end = region_end();
+    let halves = rest.find(&end).and_then(|at| rest.split_at_checked(at + end.len()));
+    let (region, after) = halves.ok_or(format!("weave's region has lost its last line, {end}"))?;
+    Ok(Some((before, region, after)))
+}
+
+pub(super) fn inspect_advice(
+    text: &str,
+    site: &Site,
+    installer: &Installer,
+) -> Result<Option<Installed>, String> {
+    let state_of =
+        |region| state(region, advice(installer).ok().as_deref(), "the policy has changed");
+    Ok(split(text)?.map(|(_, region, _)| Installed::new(site, state_of(region))))
+}
+
+pub(super) fn install_advice(text: &str, installer: &Installer) -> Result<String, String> {
+    let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
+    let region = advice(installer)?.replace('\n', newline);
+    Ok(match split(text)? {
+        Some((before, _, after)) => [before, &region, after].concat(),
+        None if text.is_empty() => region + newline,
+        None => [text, if text.ends_with('\n') { "" } else { newline }, newline, &region, newline]
+            .concat(),
+    })
+}
+
+pub(super) fn remove_advice(
+    text: &str,
+    original: Option<String>,
+) -> Result<Option<String>, String> {
+    let Some((before, _, after)) = split(text)? else { return Ok(Some(text.to_owned())) };
+    let before = before.strip_suffix("\r\n").or(before.strip_suffix('\n')).unwrap_or(before);
+    let after = after.strip_prefix("\r\n").or(after.strip_prefix('\n')).unwrap_or(after);
+    let rest = [before, after].concat();
+    let unchanged = rest.trim_end() == original.as_deref().unwrap_or_default().trim_end();
+    Ok(if unchanged { original } else { Some(rest) })
+}
