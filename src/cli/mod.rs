@@ -4,6 +4,7 @@ mod agent;
 mod approve;
 mod cases;
 mod check;
+mod completions;
 mod disable;
 mod doctor;
 mod explain;
@@ -69,6 +70,8 @@ enum Command {
     Schema(schema::Args),
     /// Answer one event from a harness; `weave init` registers this
     Hook(hook::Args),
+    /// Print the completion script for a shell
+    Completions(completions::Args),
 }
 
 impl Command {
@@ -89,6 +92,7 @@ impl Command {
             Self::Approve(args) => args.run(host),
             Self::Reset(args) => args.run(host),
             Self::Hook(args) => hook::run(args, host.clone()),
+            Self::Completions(args) => completions::run(&args),
         }
     }
 }

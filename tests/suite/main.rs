@@ -8,6 +8,7 @@
     clippy::string_slice
 )]
 
+mod completions;
 mod payloads;
 mod properties;
 mod world;
