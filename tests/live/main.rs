@@ -39,5 +39,5 @@ live! {
     opencode: OPENCODE [];
     kilo: KILO [];
     pi: PI [an_incident_ends_the_turn];
-    cline: CLINE [];
+    cline: CLINE [an_incident_ends_the_turn];
 }
