@@ -13,6 +13,8 @@ mod effect;
 mod engine;
 mod event;
 mod files;
+#[cfg(fuzzing)]
+pub mod fuzz;
 mod gate;
 mod harness;
 mod hook;
