@@ -37,6 +37,11 @@ pub(super) fn named_value(text: Text, word: &Range<usize>) -> Option<Found> {
             return option;
         }
     }
+    // Most words end here: neither a sign follows them, nor are they the end of an option.
+    let next = text.at(text.run(word.end, 18, |b| is_quote(b) || b == b' ' || b == b'\t'));
+    if !matches!(next, b'=' | b':') && text.before(word.start, 1) != b'-' {
+        return None;
+    }
     let name = text.slice(text.run_back(word.start, 48, is_url_safe)..word.end);
     let secret = is_secret_name(name);
     let variable_key = name.ends_with(b"_KEY");

@@ -6,6 +6,8 @@
 mod context;
 mod encoded;
 mod personal;
+#[cfg(test)]
+mod survey;
 mod tokens;
 
 use std::borrow::Cow;

@@ -114,7 +114,8 @@ pub(super) fn iban(text: Text, at: usize) -> Option<Found> {
         .then(|| Found::new(Class::Pii, "a bank account number", at..end))
 }
 
-/// The e-mail address around the `@` at `at`, unless it is a login, a file or a package version.
+/// The e-mail address around the `@` at `at`, unless it is a login, a file, a package version
+/// or an author's `<signature>`.
 pub(super) fn address(text: Text, at: usize) -> Option<Range<usize>> {
     let start = text.run_back(at, 64, |b| is_url_safe(b) || b == b'.' || b == b'+');
     let end = text.run(at + 1, 255, |b| is_url_safe(b) || b == b'.');
@@ -128,7 +129,7 @@ pub(super) fn address(text: Text, at: usize) -> Option<Range<usize>> {
         && domain.first()?.is_ascii_alphabetic()
         && (2..=12).contains(&top.len())
         && top.iter().all(u8::is_ascii_alphabetic)
-        && text.before(start, 1) != b'/'
+        && !matches!(text.before(start, 1), b'/' | b'<')
         && !matches!(text.at(end), b'/' | b'(' | b':');
     personal.then_some(start..end)
 }
