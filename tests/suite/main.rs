@@ -9,6 +9,7 @@
 )]
 
 mod completions;
+mod conversation;
 mod payloads;
 mod properties;
 mod world;

@@ -1,0 +1,186 @@
+//! The lines have the fields that the real harnesses were seen to write.
+
+use std::fs;
+use std::io::Write;
+use std::path::PathBuf;
+
+use rstest::rstest;
+use serde_json::{Value, json};
+
+use super::{with, world};
+use crate::world::{Run, World};
+
+const MAIN: &str = ".copilot/session-state/conversation/events.jsonl";
+
+fn append(world: &World, name: &str, text: impl AsRef<[u8]>) -> PathBuf {
+    let path = world.home.join(name);
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    let mut file = fs::File::options().append(true).create(true).open(&path).unwrap();
+    file.write_all(text.as_ref()).unwrap();
+    path
+}
+
+fn call(world: &World) -> Value {
+    with(world.new_call("other", json!({})), "transcript_path", world.home.join(MAIN).to_str())
+}
+
+fn next(world: &World) -> Run {
+    world.before(&call(world))
+}
+
+fn claude(id: &str, model: &str, usage: Value) -> String {
+    format!(
+        "{}\n",
+        json!({ "message": { "id": id, "model": model, "usage": usage }, "type": "assistant" })
+    )
+}
+
+fn reply(id: &str, output: u64) -> String {
+    claude(id, "claude-sonnet-4-5", json!({ "input_tokens": 0, "output_tokens": output }))
+}
+
+/// Two turns, each of 400,000 new tokens, 600,000 from the cache and 100,000 of output.
+fn transcript(agent: &str) -> String {
+    let turn = |n: u64| match agent {
+        "claude-code" => {
+            let usage = |output| {
+                json!({
+                    "input_tokens": 100_000, "cache_read_input_tokens": 600_000,
+                    "cache_creation_input_tokens": 300_000, "output_tokens": output,
+                    "cache_creation": { "ephemeral_1h_input_tokens": 100_000 },
+                })
+            };
+            [1, 100_000].map(|out| claude(&n.to_string(), "claude-sonnet-4-5", usage(out))).concat()
+        }
+        "codex" => {
+            let total = json!({
+                "input_tokens": n * 1_000_000, "cached_input_tokens": n * 600_000,
+                "output_tokens": n * 100_000, "reasoning_output_tokens": n * 50_000,
+            });
+            let record = json!({ "model": "gpt-5.5", "thread_token_usage": total });
+            let count = json!({ "type": "token_count", "info": { "total_token_usage": total } });
+            let record = json!({ "type": "token_usage_record", "payload": record });
+            format!("{record}\n{}\n", json!({ "type": "event_msg", "payload": count }))
+        }
+        "gemini" => {
+            let tokens = json!({ "input": 1_000_000, "cached": 600_000, "output": 70_000, "thoughts": 30_000 });
+            let line = json!({ "id": n.to_string(), "type": "gemini", "tokens": tokens, "model": "gemini-2.5-flash" });
+            format!("{line}\n{line}\n")
+        }
+        _ => {
+            let usage = json!({
+                "model": "claude-haiku-4.5", "inputTokens": 1_000_000,
+                "cacheReadTokens": 600_000, "cacheWriteTokens": 0, "outputTokens": 100_000,
+            });
+            format!(
+                "{}\n",
+                json!({ "type": "session.usage_record", "data": { "usage": usage }, "id": n.to_string() })
+            )
+        }
+    };
+    format!("{}not JSON, \"usage\"\n{}", turn(1), turn(2))
+}
+
+#[rstest]
+#[case("claude-code", "$6.66")]
+#[case("codex", "$10.60")]
+#[case("gemini", "$0.78")]
+#[case("copilot", "$1.92")]
+fn each_format_gives_turns_tokens_and_cost(#[case] agent: &str, #[case] cost: &str) {
+    let world = world("## Limits\nmaxIterations: 1\nmaxTokens: 1\nmaxCostUSD: 0.01");
+    append(&world, MAIN, transcript(agent));
+    let said = world.before_in(agent, &call(&world)).stdout;
+    for part in ["iteration 2 ", "used 1000000 tokens", cost] {
+        assert!(said.contains(part), "{part} is not in {said}");
+    }
+    assert!(!said.contains("not priced"));
+    assert_eq!(world.logged(&[])[0]["severity"], "critical");
+}
+
+#[test]
+fn tokens_add_up_over_prompts_and_start_again_after_a_yes() {
+    let world = world("## Limits\nmaxTokens: 100");
+    append(&world, MAIN, reply("a", 60));
+    assert_eq!(next(&world).decision(), "allow");
+    world.prompt(json!({}));
+    let line = reply("b", 60);
+    append(&world, MAIN, &line[..line.len() - 9]);
+    assert_eq!(next(&world).decision(), "allow");
+    append(&world, MAIN, &line[line.len() - 9..]);
+    let asked = call(&world);
+    assert_eq!(world.before(&asked).decision(), "ask");
+    world.after(&asked, json!(""));
+    append(&world, MAIN, reply("c", 100));
+    assert_eq!(next(&world).decision(), "allow");
+    append(&world, MAIN, reply("d", 1));
+    assert_eq!(next(&world).decision(), "ask");
+}
+
+#[test]
+fn turns_count_from_the_prompt_and_a_turn_may_hold_many_calls() {
+    let world = world("## Limits\nmaxIterations: 1");
+    let path = append(&world, MAIN, reply("a", 1) + &reply("b", 1));
+    world.prompt(json!({ "transcript_path": path }));
+    append(&world, MAIN, reply("c", 1));
+    assert_eq!([next(&world).decision(), next(&world).decision()], ["allow", "allow"]);
+    append(&world, MAIN, reply("d", 1));
+    assert_eq!(next(&world).decision(), "ask");
+}
+
+#[test]
+fn what_was_read_is_not_read_again() {
+    let world = world("## Limits\nmaxTokens: 100");
+    append(&world, MAIN, reply("a", 100));
+    next(&world);
+    world.write(MAIN, reply("b", 999) + &reply("c", 2));
+    assert!(next(&world).why().contains("used 102 tokens"));
+    world.write(MAIN, reply("shorter", 5));
+    assert_eq!(next(&world).decision(), "allow");
+}
+
+#[test]
+fn subagents_count_too() {
+    let world = world("## Limits\nmaxTokens: 100");
+    append(&world, MAIN, reply("a", 60));
+    append(&world, &MAIN.replace(".jsonl", "/subagents/team/agent-1.jsonl"), reply("b", 60));
+    assert_eq!(next(&world).decision(), "ask");
+}
+
+#[rstest]
+#[case("us.anthropic.claude-sonnet-4-5-20250929-v1:0", "ask", "")]
+#[case("claude-sonnet-4-6[1m]", "ask", "")]
+#[case("gpt-5-nano-2025-08-07", "allow", "")]
+#[case(
+    "claude-opus-9",
+    "ask",
+    "claude-opus-9 is not priced, so maxCostUSD counts it as claude-opus"
+)]
+#[case("home-made", "allow", "home-made is not priced, so maxCostUSD does not count it")]
+fn a_model_is_priced_or_reported_once(
+    #[case] model: &str,
+    #[case] wanted: &str,
+    #[case] told: &str,
+) {
+    let world = world("## Limits\nmaxCostUSD: 1");
+    append(&world, MAIN, claude("a", model, json!({ "output_tokens": 1_000_000 })));
+    let run = next(&world);
+    assert_eq!(run.decision(), wanted);
+    assert!(
+        run.for_user().contains(told) && run.for_user().is_empty() == told.is_empty(),
+        "{run:?}"
+    );
+    assert_eq!(next(&world).for_user(), "");
+}
+
+#[test]
+fn the_user_s_prices_come_first() {
+    let world = world("## Limits\nmaxCostUSD: 1");
+    append(&world, MAIN, reply("a", 1000));
+    world.write(".config/weave/prices.json", r#"{"claude-sonnet-4-5": {"inptu": 1}}"#);
+    assert!(next(&world).for_user().contains("prices.json is not used: unknown field `inptu`"));
+    world.write(
+        ".config/weave/prices.json",
+        r#"{"claude-sonnet-4-5": {"input": 1, "output": 2000}}"#,
+    );
+    assert!(next(&world).why().contains("$2.00"));
+}
