@@ -133,6 +133,7 @@ fn scan(bytes: &[u8]) -> Vec<Found> {
     found.extend(personal::address_lists(text, &addresses));
     // Of two finds at one place the surer comes first, and its class picks the replacement.
     found.sort_by_key(|found| (found.range.start, found.class != Some(Class::Credentials)));
+    found.dedup_by(|vague, sure| vague.range == sure.range && vague.class == Some(Class::Secret));
     found
 }
 
