@@ -99,9 +99,9 @@ impl Ruling<'_> {
         let cause = || classify::mask(record::head(&worst.action, 200)).into_owned();
         self.answer.stop = find(ResponseKind::Terminate).is_some();
         if find(ResponseKind::Alert).or(find(ResponseKind::NotifyHuman)).is_some() {
-            let rule = worst.rule.as_ref().map(|rule| format!(" by {}", self.cite(rule)));
+            let rule = worst.rule.as_ref().map(|rule| format!(" Rule: {}.", self.cite(rule)));
             let (cause, rule) = (cause(), rule.unwrap_or_default());
-            self.tell(&format!("WARD: the agent tried to {cause}, and was denied{rule}."));
+            self.tell(&format!("WARD: the agent tried to {cause}, and was denied.{rule}"));
         }
         let rule = find(ResponseKind::BlockFurther)?.clone();
         self.tell("WARD: this conversation is blocked. Run `weave reset` to let it go on.");
