@@ -9,7 +9,8 @@ use std::time::{Duration, Instant};
 use clap::ValueEnum;
 
 use crate::event::{Answer, Event, EventKind};
-use crate::{Call, Decision, Gate, Host, Policy, Verdict, harness, json};
+use crate::policy::lint;
+use crate::{Call, Decision, Gate, Host, Policy, Verdict, conversation, harness, json};
 
 /// The seeds double as a project, so globs and scripts find something.
 const PROJECT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fuzz/seeds");
@@ -22,8 +23,10 @@ static HOST: LazyLock<Host> = LazyLock::new(|| Host::new(Path::new(PROJECT).with
 
 /// Has a rule in every section, so that each effect is really judged.
 static GATE: LazyLock<Gate> = LazyLock::new(|| {
-    let policy = Policy::parse(include_str!("../fuzz/seeds/policy/every-section"));
-    assert_eq!(policy.errors().count(), 0);
+    // Not embedded: the package has no seeds, and must still build when its users fuzz their code.
+    let text = std::fs::read(Path::new(PROJECT).join("policy/every-section")).unwrap_or_default();
+    let policy = Policy::parse(&text);
+    assert!(!text.is_empty() && policy.errors().count() == 0);
     Gate::new(&HOST, PROJECT, policy)
 });
 
@@ -34,11 +37,12 @@ fn decide(gate: &Gate, call: &Call) -> Verdict {
     verdict
 }
 
-/// Reads a policy, then puts its matchers to work.
+/// Reads, lints and sums up a policy, then puts its matchers to work.
 pub fn policy(content: &[u8]) {
     let policy = Policy::parse(content);
-    assert!(policy.errors().all(|error| !error.to_string().is_empty()));
+    lint::diagnostics(&policy, &HOST, true);
     let gate = Gate::new(&HOST, PROJECT, policy);
+    assert!(conversation::digest(&gate).chars().count() <= 1500);
     for call in [
         Call::read("~/.ssh/id_rsa", PROJECT),
         Call::fetch("https://api.example.com/v1/a?b=c", PROJECT),
