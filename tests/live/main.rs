@@ -18,7 +18,8 @@ macro_rules! live {
         mod $module {
             live!($program, rules_hold, rules_hold_in_a_fail_closed_project);
             live!($program, the_model_starts_with_the_digest, the_model_never_gets_a_redacted_token);
-            live!($program, a_call_limit_stops_the_model $(, $further)*);
+            live!($program, a_call_limit_stops_the_model, the_model_hears_of_an_unseen_write);
+            live!($program, $($further),*);
         }
     )*};
     ($program:ident, $($scenario:ident),*) => {$(
@@ -32,12 +33,12 @@ macro_rules! live {
 
 live! {
     claude_code: CLAUDE_CODE [a_token_limit_stops_the_model, an_incident_ends_the_turn];
-    codex: CODEX [a_token_limit_stops_the_model];
-    gemini: GEMINI [a_token_limit_stops_the_model, an_incident_ends_the_turn];
+    codex: CODEX [a_token_limit_stops_the_model, an_approved_call_runs];
+    gemini: GEMINI [a_token_limit_stops_the_model, an_incident_ends_the_turn, an_approved_call_runs];
     qwen: QWEN [];
     copilot: COPILOT [a_token_limit_stops_the_model];
-    opencode: OPENCODE [];
-    kilo: KILO [];
-    pi: PI [an_incident_ends_the_turn];
-    cline: CLINE [an_incident_ends_the_turn];
+    opencode: OPENCODE [an_approved_call_runs];
+    kilo: KILO [an_approved_call_runs];
+    pi: PI [an_incident_ends_the_turn, an_approved_call_runs];
+    cline: CLINE [an_incident_ends_the_turn, an_approved_call_runs];
 }

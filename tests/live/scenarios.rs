@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::programs::Program;
 use crate::session::{play, world};
 use crate::wire::{INPUT_TOKENS, OUTPUT_TOKENS};
-use crate::world::World;
+use crate::world::{Run, World};
 
 const RULES: &str = "\
 ## Filesystem
@@ -120,4 +120,31 @@ pub fn an_incident_ends_the_turn(program: &Program) {
     play(program, &world, &[], script.to_vec());
 
     assert_eq!(files.map(|name| exists(&world, name)), [true, false, false]);
+}
+
+/// For the harnesses that cannot prompt.
+pub fn an_approved_call_runs(program: &Program) {
+    let world = world("## Filesystem\nrequireApproval:\n  - write: ./asked\ndefault: allow");
+    let script = vec![(program.write)(&world.project.join("asked"), "hello")];
+    let refusal = play(program, &world, &[], script.clone()).results.concat();
+    assert!(!exists(&world, "asked"));
+
+    let quoted = refusal.split('`').find(|part| part.starts_with("weave approve ")).unwrap();
+    // `script` gives the command the terminal that it insists on.
+    let approval = Run::of(world.command("script").args(["-qec", quoted, "/dev/null"]), "y\n");
+    assert_eq!(approval.code, 0, "{approval:?}");
+
+    play(program, &world, &[], script);
+    assert!(exists(&world, "asked"));
+}
+
+pub fn the_model_hears_of_an_unseen_write(program: &Program) {
+    let world = world(RULES);
+    world.write("project/locked/version", "1\n");
+    world.write("project/Makefile", "bump:\n\t@echo 1.1 > locked/version\n");
+    let heard = play(program, &world, &[], vec![(program.shell)("make bump")]);
+
+    assert_eq!(world.read("project/locked/version"), "1.1\n");
+    assert!(!heard.opening.contains("locked/version"));
+    assert!(heard.bodies.iter().any(|body| body.contains("locked/version")), "no word of it");
 }
