@@ -9,6 +9,8 @@ use crate::effect::Op;
 pub(super) struct Dialect {
     pub(super) language: Language,
     pub(super) grammar: fn() -> tree_sitter::Language,
+    /// A second reading of source that has a syntax error.
+    pub(super) repair: fn(&str) -> Option<String>,
     pub(super) read: fn(&Reader, Node) -> Expr,
     /// Other names of a module; an empty one is the global namespace.
     pub(super) aliases: &'static [(&'static str, &'static str)],
@@ -83,6 +85,8 @@ pub(super) enum Disk {
     Move,
     /// The positions of the existing file and of the new name.
     Link(usize, usize),
+    /// The same, but the existing file is named from beside the link.
+    Symlink(usize, usize),
     /// `shutil.make_archive`.
     Pack,
     /// Reads an environment file, by default `.env`.

@@ -12,12 +12,10 @@ use crate::budget::Budget;
 use crate::call::Language;
 use crate::host::Host;
 
-/// Bounds the memory of one program; the budget bounds its time.
-const MAX_WORK: usize = 3_000_000;
 /// Of expressions and calls together.
 const MAX_DEPTH: usize = 2 * syntax::MAX_DEPTH;
 /// The scope of the program's top level.
-const GLOBALS: usize = 0;
+pub(super) const GLOBALS: usize = 0;
 /// The process's own state, kept in a table so that branches merge it like any variable. It holds
 /// environment variables as `$NAME`, and [`DIRECTORY`].
 pub(super) const PROCESS: usize = 1;
@@ -131,7 +129,8 @@ impl Machine<'_> {
     /// Accounts for one step of work; false once a limit is passed.
     pub(super) fn proceed(&mut self) -> bool {
         self.ticks += 1;
-        if self.ticks + self.memory.traffic.get() > MAX_WORK {
+        self.memory.charge(1);
+        if self.memory.overworked() {
             self.stop(Limit::Work);
         } else if self.ticks.is_multiple_of(16)
             && let Err(exhausted) = self.budget.check_time()
@@ -398,7 +397,13 @@ impl Machine<'_> {
     fn class(&mut self, bases: &[Expr], body: &Expr) -> Value {
         let (bases, _) = self.eval_all(bases);
         let (scope, _) = self.scoped(body);
-        let entries = self.memory.tables.get(scope).map(|t| t.entries.clone()).unwrap_or_default();
+        // Methods do not see each other by their bare names.
+        let entries = self
+            .memory
+            .tables
+            .get_mut(scope)
+            .map(|scope| std::mem::take(&mut scope.entries))
+            .unwrap_or_default();
         let parent = bases.iter().find_map(|base| match base {
             Value::Table(id) => Some(*id),
             _ => None,
@@ -409,68 +414,5 @@ impl Machine<'_> {
             self.publish(&class);
         }
         class
-    }
-
-    fn assign(&mut self, pattern: &Pattern, expr: &Expr) -> Value {
-        let value = self.eval(expr);
-        // Defining a function does not call it.
-        if let (Pattern::Local(_), Expr::Function(_), Value::Function(id)) = (pattern, expr, &value)
-            && let Some(closure) = self.memory.closures.get_mut(*id)
-        {
-            closure.reachable = false;
-        }
-        self.bind(pattern, value.clone());
-        value
-    }
-
-    pub(super) fn bind(&mut self, pattern: &Pattern, value: Value) {
-        match pattern {
-            Pattern::Ignored => {}
-            Pattern::Local(name) => self.memory.set(self.frame.scope, name, value),
-            Pattern::Outer(name) => {
-                let owner = self.memory.find(self.frame.scope, name).map(|(id, _)| id);
-                self.memory.set(owner.unwrap_or(GLOBALS), name, value);
-            }
-            Pattern::Member(object, key) => {
-                let (object, key) = (self.eval(object), self.eval(key));
-                self.set_member(&object, &key, value);
-            }
-            Pattern::Contents(list) => {
-                let list = self.eval(list);
-                self.refill(&list, &value);
-            }
-            Pattern::Elements(patterns) => {
-                for (position, pattern) in (0..).zip(patterns) {
-                    let position = Value::Number(position);
-                    let element = match pattern {
-                        Pattern::Rest(_) => self.slice(&value, &position, &Value::Nothing),
-                        _ => self.member(&value, &position),
-                    };
-                    self.bind_part(pattern, element);
-                }
-            }
-            Pattern::Fields(fields) => {
-                for (name, pattern) in fields {
-                    let field = self.member(&value, &Value::Text(Rc::clone(name)));
-                    self.bind_part(pattern, field);
-                }
-            }
-            Pattern::Rest(inner) => self.bind_part(inner, value),
-            Pattern::Default(inner, default) => {
-                let value = match value {
-                    Value::Nothing => self.eval(default),
-                    Value::Unknown => Value::any([value, self.eval(default)]),
-                    given => given,
-                };
-                self.bind_part(inner, value);
-            }
-        }
-    }
-
-    fn bind_part(&mut self, pattern: &Pattern, value: Value) {
-        self.nested(|machine| {
-            machine.bind(pattern, value);
-            Value::Unknown
-        });
     }
 }

@@ -177,10 +177,11 @@ impl Machine<'_> {
         let named = args.named.map(Value::Table);
         let mut inputs = receiver.alternatives().to_vec();
         for value in args.values.iter().chain(&named) {
+            self.memory.blur(value);
             inputs.extend(self.memory.leaves(value));
         }
         let result = Value::any(inputs.iter().flat_map(Value::origins));
-        self.call_back(args, &[result.clone()]);
+        self.call_back(args, std::slice::from_ref(&result));
         // `Thread(target=f, args=(..))` and its kin.
         if let Value::Function(id) = self.option(args, "target") {
             let values = self.memory.items(&self.option(args, "args")).0;

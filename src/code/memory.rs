@@ -6,6 +6,8 @@ use std::rc::Rc;
 use super::syntax::Function;
 use super::value::Value;
 
+/// Bounds the memory of one program; the budget bounds its time.
+const MAX_WORK: usize = 2_000_000;
 /// How far a search goes into nested lists and tables, and up through classes.
 const MAX_REACH: usize = 4096;
 
@@ -47,13 +49,17 @@ pub(super) struct Memory {
     pub(super) closures: Vec<Closure>,
     /// Each assignment, with what it replaced.
     journal: Vec<(Slot, Option<Value>)>,
-    /// How many items have been put in lists or looked through, to be charged as work.
-    pub(super) traffic: std::cell::Cell<usize>,
+    /// Steps taken, and items and text handled.
+    work: std::cell::Cell<usize>,
 }
 
 impl Memory {
     pub(super) fn charge(&self, work: usize) {
-        self.traffic.set(self.traffic.get() + work);
+        self.work.set(self.work.get().saturating_add(work));
+    }
+
+    pub(super) fn overworked(&self) -> bool {
+        self.work.get() > MAX_WORK
     }
 
     pub(super) fn list(&mut self, items: Vec<Value>, exact: bool) -> Value {
@@ -75,6 +81,7 @@ impl Memory {
     /// What a loop over `value` meets, and whether that is exact.
     pub(super) fn items(&self, value: &Value) -> (Vec<Value>, bool) {
         let found = match value {
+            _ if self.overworked() => None,
             Value::List(id) => self.lists.get(*id).map(|list| (list.items.clone(), list.exact)),
             Value::Table(id) => self.tables.get(*id).map(|table| {
                 (table.entries.keys().cloned().map(Value::Text).collect(), !table.open)
@@ -97,6 +104,7 @@ impl Memory {
             self.charge(1);
             match pending.pop() {
                 None => break,
+                Some(_) if self.overworked() => break,
                 Some(Value::Any(all)) => pending.extend(all.iter().rev()),
                 Some(Value::List(id)) => {
                     let items = self.lists.get(*id).into_iter().flat_map(|list| &list.items);
@@ -155,7 +163,9 @@ impl Memory {
                 Some(old) => table.entries.insert(Rc::clone(&name), old),
                 None => table.entries.remove(&name),
             };
-            changes.entry((id, name)).or_insert(new.unwrap_or(Value::Unknown));
+            if let Some(new) = new {
+                changes.entry((id, name)).or_insert(new);
+            }
         }
         changes
     }

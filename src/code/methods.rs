@@ -76,7 +76,9 @@ impl Machine<'_> {
             Compute::Search(anchored) => self.search(&first, &args.at(1), anchored),
             Compute::Fnmatch => {
                 let matches = || {
-                    let glob = globset::Glob::new(args.at(1).literal()?).ok()?;
+                    let glob =
+                        globset::Glob::new(args.at(1).literal().filter(|glob| glob.len() < 256)?)
+                            .ok()?;
                     Some(glob.regex().replace("(?-u)", ""))
                 };
                 matches().map_or(Value::Unknown, |p| self.search(&Value::text(&p), &first, true))

@@ -4,6 +4,7 @@
 //! [`syntax`], and a table of what its library calls do. One evaluator runs both.
 
 mod api;
+mod bind;
 mod disk;
 mod eval;
 mod invoke;
@@ -13,6 +14,7 @@ mod memory;
 mod methods;
 mod network;
 mod operators;
+mod paths;
 mod powershell;
 mod process;
 mod python;

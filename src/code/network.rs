@@ -119,6 +119,10 @@ impl Machine<'_> {
         let to = url.and_then(with_known_host);
         for value in sent {
             for leaf in self.memory.leaves(value) {
+                self.memory.charge(to.as_ref().map_or(0, String::len) / 16);
+                if !self.proceed() {
+                    return;
+                }
                 let to = to.clone();
                 match leaf {
                     Value::Text(text) => {

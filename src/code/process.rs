@@ -99,6 +99,9 @@ impl Machine<'_> {
         if code == Value::Download && program.is_some_and(|name| INTERPRETERS.contains(&name)) {
             self.emit(Step::RunsDownload);
         }
+        if words.iter().flat_map(Value::texts).map(str::len).sum::<usize>() > MAX_SOURCE {
+            return self.stop(Limit::Size);
+        }
         let through_shell = self.option(args, "shell").truth() == Some(true);
         for row in value::spellings(words) {
             let line = match row.first() {

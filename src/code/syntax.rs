@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::ops::ControlFlow;
 use std::rc::Rc;
 
-use tree_sitter::{Node, ParseOptions, ParseState, Parser};
+use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
 use super::api::Dialect;
 use super::value::Value;
@@ -300,6 +300,18 @@ pub(super) fn parse(dialect: &Dialect, source: &str, budget: &Budget) -> Result<
     if indentations(source) > MAX_DEPTH {
         return Err(Limit::Depth);
     }
+    let mut tree = concrete_tree(dialect, source, budget)?;
+    let repaired = tree.root_node().has_error().then(|| (dialect.repair)(source)).flatten();
+    if let Some(repaired) = &repaired {
+        tree = concrete_tree(dialect, repaired, budget)?;
+    }
+    let source = repaired.as_deref().unwrap_or(source);
+    let reader = Reader { source, depth: Cell::new(0), too_deep: Cell::new(false) };
+    let program = (dialect.read)(&reader, tree.root_node());
+    if reader.too_deep.get() { Err(Limit::Depth) } else { Ok(program) }
+}
+
+fn concrete_tree(dialect: &Dialect, source: &str, budget: &Budget) -> Result<Tree, Limit> {
     let mut parser = Parser::new();
     let mut progress = |_: &ParseState| match budget.check_time() {
         Ok(()) => ControlFlow::Continue(()),
@@ -307,14 +319,11 @@ pub(super) fn parse(dialect: &Dialect, source: &str, budget: &Budget) -> Result<
     };
     let options = ParseOptions::new().progress_callback(&mut progress);
     let mut input = |offset: usize, _| source.as_bytes().get(offset..).unwrap_or_default();
-    let tree = parser
+    parser
         .set_language(&(dialect.grammar)())
         .ok()
         .and_then(|()| parser.parse_with_options(&mut input, None, Some(options)))
-        .ok_or(Exhausted::Time)?;
-    let reader = Reader { source, depth: Cell::new(0), too_deep: Cell::new(false) };
-    let program = (dialect.read)(&reader, tree.root_node());
-    if reader.too_deep.get() { Err(Limit::Depth) } else { Ok(program) }
+        .ok_or(Limit::Budget(Exhausted::Time))
 }
 
 /// How many different indentations there are. Python's scanner keeps those that are open in a

@@ -1,7 +1,8 @@
-//! JavaScript, and TypeScript as far as the same grammar recovers from its annotations.
+//! JavaScript, and TypeScript as far as the same grammar reads it without its annotations.
 
 mod calls;
 mod read;
+mod types;
 
 use super::api::Dialect;
 use crate::call::Language;
@@ -9,6 +10,7 @@ use crate::call::Language;
 pub(super) static DIALECT: Dialect = Dialect {
     language: Language::JavaScript,
     grammar: || tree_sitter_javascript::LANGUAGE.into(),
+    repair: types::strip,
     read: read::program,
     aliases: calls::ALIASES,
     calls: calls::CALLS,

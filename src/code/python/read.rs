@@ -66,7 +66,7 @@ impl Python<'_> {
             "while_statement" => Expr::Block(self.all(node)).repeated(),
             "try_statement" => Expr::Block(self.all(node).into_iter().map(Expr::maybe).collect()),
             "case_clause" => self.field(node, "consequence").maybe(),
-            "function_definition" => named(self.function(node, self.field_in_function(node))),
+            "function_definition" => named(self.function(node, self.function_body(node))),
             "class_definition" => {
                 let bases = node.child_by_field_name("superclasses").map(|list| self.all(list));
                 named(Expr::Class(bases.unwrap_or_default(), Box::new(self.field(node, "body"))))
@@ -204,7 +204,7 @@ impl Python<'_> {
         condition.choose(then, otherwise.unwrap_or(NOTHING))
     }
 
-    fn field_in_function(&self, node: Node) -> Expr {
+    fn function_body(&self, node: Node) -> Expr {
         let outside = self.outer_names.take();
         let body = self.field(node, "body");
         self.outer_names.replace(outside);
