@@ -9,6 +9,7 @@ use super::output::{self, BAD, BOLD, DIM, GOOD, Outcome, Status, WARN, plain, sa
 use super::policy_file::{self, PolicyFile, diagnostic_json};
 use crate::harness::Harness;
 use crate::host::Host;
+use crate::install;
 use crate::policy::enforcement::{self, Entry};
 
 #[derive(clap::Args)]
@@ -32,7 +33,9 @@ impl Args {
         let files = paths.into_iter().map(PolicyFile::read).collect::<Result<Vec<_>, _>>()?;
         let mut targets: Vec<Target> = match self.agent {
             Some(harness) => vec![Some(harness)],
-            None => Vec::new(), //INSTALLED
+            None => {
+                install::installed(host, &std::env::current_dir()?).into_iter().map(Some).collect()
+            }
         };
         if targets.is_empty() {
             targets.push(None);

@@ -12,19 +12,13 @@ use crate::verdict::Decision;
 
 /// A harness that lets a hook do everything, which leaves weave's own limits.
 pub(crate) const AT_BEST: Abilities = Abilities {
-    events: &[
-        EventKind::PreToolUse,
-        EventKind::PostToolUse,
-        EventKind::PromptSubmit,
-        EventKind::SessionStart,
-    ],
     ask: true,
     redact: true,
     stop: true,
     notice: true,
-    digest: true,
     subagent_types: true,
     usage: Some(TranscriptFormat::ClaudeCode),
+    ..Abilities::BASIC
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]

@@ -54,7 +54,9 @@ impl Position {
 
     /// The position after `text`, which starts here and has no line break.
     pub(super) fn after(self, text: &str) -> Self {
-        Self { column: self.column + text.chars().count() as u32, ..self }
+        // Cheaper than `chars().count()` on the few bytes of a bullet or key.
+        let is_first_byte = |byte: &u8| !matches!(byte, 0x80..=0xbf);
+        Self { column: self.column + text.bytes().filter(is_first_byte).count() as u32, ..self }
     }
 }
 

@@ -198,8 +198,16 @@ pub(super) fn fold(word: &str) -> String {
     word.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
+#[inline]
 pub(super) fn same(word: &str, known: &str) -> bool {
-    letters(word).eq(letters(known)) && (word.is_ascii() || fold(word).is_ascii())
+    // Every line meets several tables, and the first letter settles nearly every comparison.
+    if let (Some(a), Some(b)) = (word.as_bytes().first(), known.as_bytes().first())
+        && a.is_ascii_alphabetic()
+        && !a.eq_ignore_ascii_case(b)
+    {
+        return false;
+    }
+    word == known || letters(word).eq(letters(known)) && (word.is_ascii() || fold(word).is_ascii())
 }
 
 pub(super) fn exact<T: Copy>(table: &Table<T>, word: &str) -> Option<T> {

@@ -11,5 +11,6 @@
 mod completions;
 mod conversation;
 mod payloads;
+mod policy;
 mod properties;
 mod world;

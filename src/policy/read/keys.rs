@@ -58,7 +58,8 @@ impl<'a> Reader<'a> {
     fn line(&mut self, context: &mut Context<'a>, line: Line<'a>, rest: &mut &[Line<'a>]) {
         if line.is_blank() || line.text.starts_with("**") && line.text.ends_with("**") {
             let in_list = context.list.is_some_and(|(_, key)| line.indent > key.indent);
-            if line.is_blank() || !in_list {
+            let is_key = line.text.ends_with(":**") && words::exact(context.keys, line.text).is_some();
+            if line.is_blank() || !(in_list || is_key) {
                 return self.subheading(context, line, rest);
             }
         }
@@ -118,13 +119,15 @@ impl<'a> Reader<'a> {
         let item = line.item();
         let content = item.unwrap_or(line);
         let labelled =
-            content.label().filter(|(word, _)| !word.contains(['/', '{', '[', '>', '|']));
+            content.label().filter(|(word, _)| !word.bytes().any(|b| b"/{[>|".contains(&b)));
         let Some((word, mut value)) = labelled.or_else(|| without_colon(line, context.keys)) else {
             return false;
         };
         let exact = words::exact(context.keys, word);
-        let is_field = || item.is_some() || prose::is_rule_field(word);
-        let near = || words::nearest(context.keys, word).filter(|_| !is_field()).map(|near| near.1);
+        let near = || {
+            let may_be_key = item.is_none() && !prose::is_rule_field(word);
+            may_be_key.then(|| words::nearest(context.keys, word)).flatten().map(|(_, key)| key)
+        };
         let Some(key) = exact.or_else(near) else { return false };
         if word.starts_with("**") && !word.ends_with("**") && value.text.starts_with("**") {
             value = value.skip(2);
@@ -141,7 +144,7 @@ impl<'a> Reader<'a> {
             let what = format!("unknown key {}", quote(word));
             self.report.error(line.at, what, words::suggestion(context.keys, word));
         } else if labelled.is_none() {
-            let fix = format!("write `{}: {}`", word, value.code()).replace(" `", "`");
+            let fix = format!("write {}", quote(format!("{word}: {}", value.code()).trim_end()));
             self.report.error(line.at, format!("{} needs a colon", quote(word)), fix);
         }
         let setting =
@@ -187,6 +190,7 @@ impl<'a> Reader<'a> {
         let follows_policy = !line.apart && context.prose.is_none();
         let indented = context.list.is_some_and(|(_, key)| line.indent > key.indent);
         let is_value = !prose::is_sentence(text) && !text.ends_with('.') && !text.starts_with('<');
+        let is_lone_value = is_value && context.list.is_some() && !text.contains(' ');
         let unspaced = line.skip(1);
         if text.starts_with('-') && (prose::is_rule(unspaced) || context.list.is_some() && is_value)
         {
@@ -205,8 +209,7 @@ impl<'a> Reader<'a> {
         } else if text.starts_with('{') && (text == "{" || text.contains(':')) {
             let node = self.parse(rest, |parser| parser.inline(line));
             self.nested_keys(context.section, &node);
-        } else if prose::is_rule(line)
-            || context.list.is_some() && follows_policy && !text.contains(' ') && is_value
+        } else if prose::is_rule(line) || is_lone_value && (follows_policy || prose::is_glob(text))
         {
             let what = format!("{} is not part of a list, so it is not enforced", quote(text));
             self.report.error(line.at, what, "start a rule with `- `, under its key");
@@ -226,14 +229,14 @@ impl<'a> Reader<'a> {
     ) -> bool {
         let is_capital = word.starts_with(char::is_uppercase);
         let leads_list = value.is_blank() && rest.first().is_some_and(|next| !next.apart);
-        let is_prose = prose::is_sentence(value.code()) || is_capital && !leads_list;
+        let is_prose = is_capital && !leads_list || value.text.ends_with('.');
         let is_policy = prose::is_rule(line)
             || value.text.starts_with(['[', '{']) && !value.text.contains("](");
         if is_prose && !is_policy && context.section.is_some() {
             return false;
         }
         let before = *rest;
-        self.parse(rest, |parser| parser.value(line, "description", value));
+        self.parse(rest, |parser| parser.value(line, word, value));
         let mut held = before.iter().take(before.len() - rest.len());
         let holds_rules = is_policy || held.any(|line| prose::is_rule(*line));
         if let Some(section) = words::exact(SectionKind::WORDS, word).filter(|_| holds_rules) {

@@ -15,6 +15,8 @@ struct Heading<'a> {
     proper: bool,
     /// One line, or two if it is underlined.
     height: usize,
+    /// The line before is a list item.
+    after_item: bool,
 }
 
 impl<'a> Reader<'a> {
@@ -51,7 +53,9 @@ impl<'a> Reader<'a> {
             }
             let Some((_, next)) = next else { break };
             rest = after.get(next.height..).unwrap_or_default();
-            heading = Some(next);
+            let after_item =
+                known.is_some() && body.last().is_some_and(|line| line.item().is_some());
+            heading = Some(Heading { after_item, ..next });
         }
         let policy = &self.policy;
         let declared = policy.version.is_some() || policy.agent.is_some() || policy.name.is_some();
@@ -124,8 +128,13 @@ impl<'a> Reader<'a> {
             self.doubtful_from = before;
             return true;
         }
+        // A `##` that was meant as a comment or subheading cuts a list in two.
+        let goes_on = |line: &&Line<'_>| {
+            heading.after_item && line.item().is_some_and(|item| !prose::is_remark(item, None))
+        };
         if !is_namespaced(title)
-            && let Some(rule) = lines.find(|line| prose::is_rule(**line))
+            && let Some(rule) =
+                body.first().filter(goes_on).or_else(|| lines.find(|line| prose::is_rule(**line)))
         {
             let what = format!("rules in the unknown section {} are not enforced", quote(title));
             let fix = "move them to a known section; a heading inside a section starts with `###`";
@@ -180,17 +189,18 @@ fn heading_of<'a>(lines: &[Line<'a>], within: Option<SectionKind>) -> Option<Hea
             let plain = line.indent == 0 && line.text.starts_with("## ");
             (if plain || within.is_none() || is_known(&title) { level } else { 0 }, title, 1)
         }
+        None if !line.apart => return None,
         None => {
             let under = rest.first().filter(|next| !next.apart && next.text.len() > 1)?;
             let is_drawn_with = |mark| under.text.bytes().all(|byte| byte == mark);
             let level = [b'=', b'-'].into_iter().position(is_drawn_with)? + 1;
-            let is_title = line.apart && line.item().is_none() && !line.text.contains([':', '.']);
+            let is_title = line.item().is_none() && !line.text.contains([':', '.']);
             (is_title.then_some(level)?, line.text.into(), 2)
         }
     };
     // Inside a section, `# Network` is a comment and `### Network` a subheading.
     let starts = level == 2 || within.is_none() && is_known(&title);
-    starts.then_some(Heading { title, at: line.at, proper: level == 2, height })
+    starts.then_some(Heading { title, at: line.at, proper: level == 2, height, after_item: false })
 }
 
 /// Another tool's own section.

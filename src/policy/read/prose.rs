@@ -28,8 +28,12 @@ pub(super) fn is_rule(line: Line<'_>) -> bool {
     }
 }
 
+pub(super) fn is_glob(word: &str) -> bool {
+    word.contains('*') && word.contains('/') || word.starts_with("~/")
+}
+
 /// What a Markdown block quote or table row holds.
-pub(super) fn unquoted(line: Line<'_>) -> Line<'_> {
+fn unquoted(line: Line<'_>) -> Line<'_> {
     line.skip(line.text.bytes().take_while(|byte| matches!(byte, b'>' | b'|' | b' ')).count())
 }
 

@@ -154,7 +154,7 @@ impl<'a> Reader<'a> {
             _ => self.lone(&mut draft, kind, fields, item),
         }
         if kind == SectionKind::Filesystem {
-            self.pair_up(&mut draft);
+            self.pair_up(&mut draft, item.at);
         }
         let is_empty = draft.files.is_empty() && draft.subjects.is_empty();
         for Entry { at, key, .. } in unknown {
@@ -189,8 +189,10 @@ impl<'a> Reader<'a> {
         key: &str,
         at: Position,
     ) -> Option<Field> {
+        if let Some(field) = words::exact(fields, key) {
+            return Some(field);
+        }
         if kind == SectionKind::Filesystem
-            && words::exact(fields, key).is_none()
             && let Some((_, op)) = words::nearest(<Option<Op>>::WORDS, key)
         {
             self.known_word::<Option<Op>>(&Located { value: key.to_owned(), at });
@@ -286,11 +288,15 @@ impl<'a> Reader<'a> {
     fn operation(&mut self, draft: &mut Draft, word: &Located<String>) {
         let meant = || words::nearest(<Option<Op>>::WORDS, &word.value).map(|(_, op)| op);
         let op = self.known_word(word).map(|op| op.value).or_else(meant);
-        draft.ops.extend(op.filter(|op| !draft.ops.contains(op)));
+        // Like a missing operation, an unknown one stands for all, which only a deny is kept with.
+        draft.ops.extend(Some(op.flatten()).filter(|op| !draft.ops.contains(op)));
     }
 
     /// Joins each `path` with each `op`. A path that is denied with no operation is denied for all.
-    fn pair_up(&mut self, draft: &mut Draft) {
+    fn pair_up(&mut self, draft: &mut Draft, at: Position) {
+        if draft.subjects.is_empty() && !draft.ops.is_empty() {
+            self.report.error(at, "this rule's `op` has no `path`", "add `path: GLOB`");
+        }
         for Located { value: path, at } in std::mem::take(&mut draft.subjects) {
             if draft.ops.is_empty() {
                 let what = format!("{} has no operation", quote(&path));

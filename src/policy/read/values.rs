@@ -34,7 +34,10 @@ impl Reader<'_> {
             Value::Text(text) if !text.is_ascii() && text.contains('\u{fffd}') => {
                 ("this value is not valid UTF-8", "save the file as UTF-8")
             }
-            Value::Text(text) if !text.trim().is_empty() => return Some(text.trim_ascii()),
+            Value::Text(text) if text.bytes().fold(false, |any, b| any | matches!(b, 0..9 | 14..32)) => {
+                ("this value holds a control character", "type it again as plain text")
+            }
+            Value::Text(text) if !text.trim_ascii().is_empty() => return Some(text.trim_ascii()),
             Value::Unreadable => return None,
             Value::Text(_) | Value::Empty => ("a value is missing", "add one, or remove the key"),
             Value::List(_) => ("expected one value, not a list", "keep one of them"),

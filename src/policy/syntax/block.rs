@@ -1,11 +1,13 @@
 //! YAML's block structure: the lists and maps that indentation makes.
 
+use std::borrow::Cow;
+
 use super::{Anchors, Entry, Line, Node, Value};
 use crate::policy::diagnostic::{Report, quote};
 use crate::policy::{MAX_DEPTH, words, yaml};
 
 /// The keys whose value is prose, which may go on over several lines.
-const PROSE_KEYS: [&str; 4] = ["reason", "description", "name", "replacement"];
+const PROSE_KEYS: [&str; 3] = ["reason", "description", "replacement"];
 
 /// Reads values from the front of `lines`.
 pub(in crate::policy) struct Parser<'a, 'p> {
@@ -55,24 +57,30 @@ impl<'a, 'p> Parser<'a, 'p> {
             if rest.is_blank() {
                 return parser.below(line, rest);
             }
-            if matches!(rest.code(), "|" | "|-" | "|+" | ">" | ">-" | ">+") {
+            if rest.text.starts_with(['|', '>']) && matches!(rest.code(), "|" | "|-" | "|+" | ">" | ">-" | ">+") {
                 return parser.block_scalar(line, rest);
             }
-            let mut node = parser.inline(rest);
-            let goes_on =
-                |next: Line<'a>| next.indent > line.indent && !next.apart && next.item().is_none();
-            if let Value::Text(text) = &mut node.value
-                && parser.peek().is_some_and(goes_on)
-                && PROSE_KEYS.iter().any(|prose| words::same(key, prose))
-            {
-                while let Some(more) =
-                    parser.next_if(|next| goes_on(next) && next.entry().is_none())
-                {
-                    text.to_mut().extend([" ", more.code()]);
-                }
+            let is_prose = PROSE_KEYS.iter().any(|prose| words::same(key, prose));
+            if is_prose && !rest.text.starts_with(['"', '\'', '*']) {
+                return parser.prose(line, rest);
             }
-            node
+            parser.inline(rest)
         })
+    }
+
+    /// Unquoted words, in which backticks and brackets mean nothing.
+    fn prose(&mut self, line: Line<'a>, first: Line<'a>) -> Node<'a> {
+        let goes_on = |next: Line<'a>| {
+            next.indent > line.indent
+                && !next.apart
+                && next.item().is_none()
+                && next.entry().is_none()
+        };
+        let mut text = Cow::Borrowed(first.code());
+        while let Some(more) = self.next_if(goes_on) {
+            text.to_mut().extend([" ", more.code()]);
+        }
+        Node { at: first.at, value: Value::Text(text) }
     }
 
     fn below(&mut self, line: Line<'a>, rest: Line<'a>) -> Node<'a> {

@@ -31,7 +31,7 @@ impl<'a> Line<'a> {
     /// What follows the first `bytes` bytes and any space after them.
     pub(in crate::policy) fn skip(self, bytes: usize) -> Self {
         let rest = self.text.get(bytes..).unwrap_or_default().trim_ascii_start();
-        let at = self.at.after(self.text.strip_suffix(rest).unwrap_or_default());
+        let at = self.at.after(self.text.get(..self.text.len() - rest.len()).unwrap_or_default());
         Self { text: rest, at, indent: self.indent + at.column - self.at.column, ..self }
     }
 
@@ -57,7 +57,7 @@ impl<'a> Line<'a> {
     /// The one-word key of `key: value`, and the value.
     pub(in crate::policy) fn entry(self) -> Option<(&'a str, Self)> {
         let (key, value) = self.label()?;
-        let spaced = value.is_blank() || !self.text.strip_suffix(value.text)?.ends_with(':');
+        let spaced = value.is_blank() || !self.text.get(..self.text.len() - value.text.len())?.ends_with(':');
         let word = key.bytes().all(|b| b.is_ascii_alphanumeric() || matches!(b, b'_' | b'-'));
         (spaced && (word || key == "<<" || !key.is_ascii() && !key.contains(' ')))
             .then_some((key, value))
@@ -67,8 +67,10 @@ impl<'a> Line<'a> {
     pub(in crate::policy) fn label(self) -> Option<(&'a str, Self)> {
         let colon = self.text.bytes().take(LONGEST_KEY).position(|byte| byte == b':')?;
         let key = self.text.get(..colon)?.trim_ascii_end();
-        let unquote = |mark| key.strip_prefix(mark)?.strip_suffix(mark);
-        let key = ['"', '\'', '`'].into_iter().find_map(unquote).unwrap_or(key);
+        let key = match key.as_bytes() {
+            [open @ (b'"' | b'\'' | b'`'), .., close] if open == close => key.get(1..key.len() - 1)?,
+            _ => key,
+        };
         (!key.is_empty()).then(|| (key, self.skip(colon + 1)))
     }
 

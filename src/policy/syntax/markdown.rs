@@ -127,9 +127,9 @@ fn opens_comment(before: &str) -> bool {
 
 /// The level and title of a `#` heading, with or without the space.
 pub(in crate::policy) fn heading(line: &str) -> Option<(usize, Cow<'_, str>)> {
-    let title = line.trim_start_matches('#');
+    let title = line.strip_prefix('#')?.trim_start_matches('#');
     let level = line.len() - title.len();
-    (level > 0).then(|| (level, plain(title.trim_matches([' ', '\t', '#']))))
+    Some((level, plain(title.trim_matches([' ', '\t', '#']))))
 }
 
 /// The known section that this line is the proper heading of.

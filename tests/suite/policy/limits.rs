@@ -1,0 +1,138 @@
+//! Input that is too large, too deep or not a policy at all.
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use rstest::rstest;
+use weave_ward::Policy;
+
+use crate::world::{World, ward};
+
+fn network(body: String) -> String {
+    ward(&format!("## Network\n{body}"))
+}
+
+fn doubling_aliases() -> String {
+    let steps: String = (1..40).map(|n| format!("a{n}: &a{n} [*a{0}, *a{0}]\n", n - 1)).collect();
+    format!("a0: &a0 [x, x]\n{steps}allow: *a39")
+}
+
+fn nested_aliases() -> String {
+    let steps: String = (1..200).map(|n| format!("a{n}: &a{n} [*a{}]\n", n - 1)).collect();
+    format!("a0: &a0 [x]\n{steps}")
+}
+
+#[rstest]
+#[case::empty("", "is empty")]
+#[case::blank("\u{feff} \r\n", "is empty")]
+#[case::binary((0..=255).cycle().take(9000).collect::<Vec<u8>>(), "not a text file")]
+#[case::mixed_encodings(network("deny:\n\0-\0 \0a\0".into()), "NUL bytes")]
+#[case::bad_byte([network("deny: a".into()).trim_end().as_bytes(), b"\xe9"].concat(), "not valid UTF-8")]
+#[case::size(network("#".repeat(4 << 20)), "limit of 4 MiB")]
+#[case::brackets(network(format!("allow: {}", "[".repeat(100_000))), "limit of 64")]
+#[case::brackets_over_lines(network(format!("allow: {}", "{a:\n".repeat(500))), "limit of 64")]
+#[case::bullets(network(format!("allow:\n{}a", "- ".repeat(100_000))), "limit of 64")]
+#[case::indentation(network((0..200).map(|n| " ".repeat(n) + "k:\n").collect()), "limit of 64")]
+#[case::alias_size(network(doubling_aliases()), "limit of 4 MiB")]
+#[case::alias_depth(network(nested_aliases()), "limit of 64")]
+#[case::shared_keys(network(format!("deny:\n- url: [{0}]\n  except: [{0}]", "a,".repeat(3000))), "limit of 4 MiB")]
+fn an_error_names_the_cause(#[case] text: impl AsRef<[u8]>, #[case] cause: &str) {
+    let errors: Vec<_> = Policy::parse(text).errors().map(ToString::to_string).collect();
+    assert!(errors.iter().any(|error| error.contains(cause)), "{errors:#?}");
+}
+
+#[test]
+fn errors_are_listed_up_to_a_limit_and_rules_after_them_hold() {
+    let world = World::new().with_policy(ward(&format!(
+        "## Filesystem\ndeny:\n{}- read: .env",
+        "- chmod: a\n".repeat(5000)
+    )));
+    let run = world.weave(&["validate", "--json"]);
+    assert_eq!(run.json()["files"][0]["diagnostics"].as_array().unwrap().len(), 101);
+    assert_eq!(world.weave(&["check", "fs", "read", ".env"]).code, 1);
+}
+
+#[test]
+fn a_table_of_cases_has_the_same_limits() {
+    let world = World::new().with_policy(ward("## Tools\ndefault: allow"));
+    let long = format!(
+        "- &a {{command: {}, expect: allow}}\n{}",
+        "x".repeat(1 << 18),
+        "- *a\n".repeat(50)
+    );
+    for (cases, cause) in [("[".repeat(100_000), "limit of 64"), (long, "limit of 4 MiB")] {
+        world.write("project/cases.yaml", cases);
+        let run = world.weave(&["test", "--cases", "cases.yaml"]);
+        assert!(run.code == 2 && run.stderr.contains(cause), "{run:?}");
+    }
+}
+
+const PIECES: &[&str] = &[
+    "\n",
+    "\n",
+    "\n  ",
+    "\n- ",
+    "\n  - ",
+    " ",
+    "\t",
+    "\r",
+    ": ",
+    ":",
+    ", ",
+    "[",
+    "]",
+    "{",
+    "}",
+    "\"",
+    "'",
+    "`",
+    "“",
+    "\\",
+    "#",
+    "&a ",
+    "*a",
+    "<<: ",
+    "!!",
+    "|",
+    ">",
+    "**",
+    "```",
+    "<!--",
+    "-->",
+    "---",
+    "é",
+    "\0",
+    "deny",
+    "allow:",
+    "default",
+    "read",
+    "op",
+    "path",
+    "reason",
+    "except",
+    "type",
+    "trustChain",
+    "classify",
+    "redact",
+    "\n## Filesystem\n",
+    "\n## Egress\n",
+    "\n## X-Weave\n",
+    "\n## Multi-Agent\n",
+    "\n## Notes\n",
+    "\n### Deny\n",
+];
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 2000,
+        rng_seed: RngSeed::Fixed(7),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn every_error_points_into_the_file(pieces in prop::collection::vec(prop::sample::select(PIECES), 0..40)) {
+        let text = format!("## Network\n{}", pieces.concat());
+        let lines = text.split(['\n', '\r']).count() as u32;
+        prop_assert!(Policy::parse(&text).errors().all(|error| (1..=lines).contains(&error.line())));
+    }
+}
