@@ -58,7 +58,8 @@ impl<'a> Reader<'a> {
     fn line(&mut self, context: &mut Context<'a>, line: Line<'a>, rest: &mut &[Line<'a>]) {
         if line.is_blank() || line.text.starts_with("**") && line.text.ends_with("**") {
             let in_list = context.list.is_some_and(|(_, key)| line.indent > key.indent);
-            let is_key = line.text.ends_with(":**") && words::exact(context.keys, line.text).is_some();
+            let is_key =
+                line.text.ends_with(":**") && words::exact(context.keys, line.text).is_some();
             if line.is_blank() || !(in_list || is_key) {
                 return self.subheading(context, line, rest);
             }
@@ -70,8 +71,16 @@ impl<'a> Reader<'a> {
         if self.known_key(context, line, rest) {
             context.prose = None;
         } else if let Some(item) = item {
-            let stands_apart = line.apart || context.prose.is_some() || context.list.is_none();
-            if stands_apart && prose::is_remark(item, context.section) {
+            let is_remark = match context.prose.is_some() || context.list.is_none() {
+                true => prose::is_remark(item, context.section),
+                // A blank line alone does not end a list.
+                false => {
+                    line.apart
+                        && prose::is_written_out(item)
+                        && prose::is_remark(item, context.section)
+                }
+            };
+            if is_remark {
                 context.prose = Some(line);
             } else {
                 self.item(context, line, rest);
@@ -132,10 +141,17 @@ impl<'a> Reader<'a> {
         if word.starts_with("**") && !word.ends_with("**") && value.text.starts_with("**") {
             value = value.skip(2);
         }
-        let written_out = word.starts_with(char::is_uppercase) && value.text.ends_with('.');
-        if context.section.is_some() && written_out && prose::is_sentence(value.code()) {
+        let is_dressed = item.is_some() || !line.text.starts_with(char::is_lowercase);
+        let may_be_words =
+            context.section == Some(SectionKind::Commands) && !value.text.ends_with('.');
+        let is_sentence = prose::is_sentence(value.code()) && !may_be_words;
+        let is_lead_in = exact.is_none()
+            && value.is_blank()
+            && rest.first().is_none_or(|next| prose::sets_key(*next, context.keys));
+        if context.section.is_some() && is_dressed && (is_sentence || is_lead_in) {
             if exact.is_some() {
-                let fix = "if it is a rule, write it in lower case and without the full stop";
+                let fix =
+                    "if it is meant as policy, write the key in lower case and the value alone";
                 self.report.warn(line.at, "this line is read as prose", fix);
             }
             return false;
@@ -322,7 +338,10 @@ fn without_colon<'a>(line: Line<'a>, keys: &Table<Key>) -> Option<(&'a str, Line
         .filter(|_| word.bytes().all(|b| b.is_ascii_alphabetic() || b == b'_'))?;
     let value = line.skip(word.len());
     let value = value.skip(usize::from(value.text.starts_with(['=', ';'])));
-    let is_value =
-        value.text.starts_with('[') || !value.code().contains(' ') && !value.text.ends_with('.');
+    // "Deny rules" is a title.
+    let is_title =
+        word.starts_with(char::is_uppercase) && value.text.starts_with(char::is_alphabetic);
+    let is_one_word = !value.code().contains(' ') && !value.text.ends_with('.');
+    let is_value = value.text.starts_with('[') || is_one_word && !is_title;
     is_value.then_some((word, value))
 }

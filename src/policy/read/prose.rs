@@ -62,13 +62,22 @@ pub(super) fn is_remark(item: Line<'_>, section: Option<SectionKind>) -> bool {
     let text = item.code();
     if let Some((key, value)) = item.entry() {
         let is_field = is_rule_field(key) || words::nearest(<Option<Op>>::WORDS, key).is_some();
-        return !is_field && is_sentence(value.code());
+        let is_value = is_field && !text.starts_with('`') || value.text.contains("**");
+        return !is_value && is_sentence(value.code());
     }
     let first = text.split(' ').next().unwrap_or_default();
-    let written_out = text.starts_with(char::is_uppercase) || text.ends_with('.');
-    let is_link = text.starts_with('[') && text.contains("](");
     let starts_as_rule = section == Some(SectionKind::Commands)
         || is_rule_field(first)
-        || first.contains(['/', '_']);
-    is_link || is_sentence(text) && (written_out || !starts_as_rule)
+        || first.contains(['/', '_']) && !first.starts_with('`');
+    is_link(text) || is_sentence(text) && (is_written_out(item) || !starts_as_rule)
+}
+
+/// Whether a bullet has the look of prose: a capital, a full stop or a link.
+pub(super) fn is_written_out(item: Line<'_>) -> bool {
+    let text = item.code();
+    text.starts_with(char::is_uppercase) || text.ends_with('.') || is_link(text)
+}
+
+fn is_link(text: &str) -> bool {
+    text.starts_with('[') && text.contains("](")
 }

@@ -174,12 +174,9 @@ impl<'a> Reader<'a> {
         }
         // Each subject gets its own copy of the rest.
         let shared = draft.except.iter().chain(&draft.methods).chain(&draft.reason);
-        let copies = (draft.files.len() + draft.subjects.len()).saturating_sub(1);
-        if !self.anchors.repeat(copies * shared.map(|text| text.len() + 24).sum::<usize>()) {
-            self.report.error(item.at, crate::policy::yaml::too_large(), "split this rule");
-            return Draft::default();
-        }
-        draft
+        let bytes = shared.map(|text| size_of::<String>() + text.len()).sum();
+        let copies = draft.files.len() + draft.subjects.len();
+        if self.may_share(copies, bytes, item.at) { draft } else { Draft::default() }
     }
 
     fn rule_field(

@@ -94,7 +94,7 @@ impl<'a> Reader<'a> {
             Key::Redact => node.each(&mut |item| {
                 let [class, replacement] = self.fields(item, &REDACTION);
                 let replacement = replacement.and_then(|node| self.remark(node));
-                for class in class.map(|node| self.names(node)).unwrap_or_default() {
+                for class in self.types(class, &replacement) {
                     let redaction =
                         Redaction { class: lower(class), replacement: replacement.clone() };
                     self.policy.data.get_or_insert_default().redact.push(redaction);
@@ -169,7 +169,7 @@ impl<'a> Reader<'a> {
         let [kind, severity, target] = self.fields(item, &RESPONSE);
         let min_severity = severity.and_then(|node| self.keyword(node)).map(|found| found.value);
         let target = target.and_then(|node| self.remark(node));
-        for word in kind.map(|node| self.names(node)).unwrap_or_default() {
+        for word in self.types(kind, &target) {
             let response = self.known_word(&word).map(|kind| Response {
                 kind,
                 min_severity,
@@ -177,6 +177,14 @@ impl<'a> Reader<'a> {
             });
             self.policy.incidents.get_or_insert_default().on_violation.extend(response);
         }
+    }
+
+    /// The names in an item's `type`, each of which gets a copy of `shared`.
+    fn types(&mut self, node: Option<&Node<'a>>, shared: &Option<String>) -> Vec<Located<String>> {
+        let Some(node) = node else { return Vec::new() };
+        let names = self.names(node);
+        let bytes = shared.as_ref().map_or(0, String::len);
+        if self.may_share(names.len(), bytes, node.at) { names } else { Vec::new() }
     }
 
     fn classify(&mut self, item: &Node<'a>) {

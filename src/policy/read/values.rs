@@ -4,7 +4,7 @@ use super::Reader;
 use crate::policy::diagnostic::quote;
 use crate::policy::syntax::{Node, Value};
 use crate::policy::words::{self, Keyword, Table};
-use crate::policy::{Located, Position};
+use crate::policy::{Located, MAX_SIZE, Position};
 
 impl Reader<'_> {
     /// Every string of a list, or the single one.
@@ -20,12 +20,23 @@ impl Reader<'_> {
     pub(super) fn names(&mut self, node: &Node<'_>) -> Vec<Located<String>> {
         let mut names = Vec::new();
         for Located { value, at } in self.strings(node) {
-            let separates = |c| c == ',' && !value.contains('{');
+            let has_braces = value.contains('{');
+            let separates = |c| c == ',' && !has_braces;
             let parts = value.split(separates).map(str::trim).filter(|name| !name.is_empty());
             // A Markdown formatter writes `file\_read`.
             names.extend(parts.map(|name| Located { value: name.replace('\\', ""), at }));
         }
         names
+    }
+
+    /// Whether `copies` uses of `bytes` that are written once stay within the size limit.
+    pub(super) fn may_share(&mut self, copies: usize, bytes: usize, at: Position) -> bool {
+        let fits = self.anchors.repeat(copies.saturating_sub(1).saturating_mul(bytes));
+        if !fits {
+            let what = format!("this item expands past the limit of {} MiB", MAX_SIZE >> 20);
+            self.report.error(at, what, "shorten its lists");
+        }
+        fits
     }
 
     /// The text of a node that is not a list.
@@ -34,7 +45,9 @@ impl Reader<'_> {
             Value::Text(text) if !text.is_ascii() && text.contains('\u{fffd}') => {
                 ("this value is not valid UTF-8", "save the file as UTF-8")
             }
-            Value::Text(text) if text.bytes().fold(false, |any, b| any | matches!(b, 0..9 | 14..32)) => {
+            Value::Text(text)
+                if text.bytes().fold(false, |any, b| any | matches!(b, 0..9 | 14..32)) =>
+            {
                 ("this value holds a control character", "type it again as plain text")
             }
             Value::Text(text) if !text.trim_ascii().is_empty() => return Some(text.trim_ascii()),

@@ -57,7 +57,9 @@ impl<'a, 'p> Parser<'a, 'p> {
             if rest.is_blank() {
                 return parser.below(line, rest);
             }
-            if rest.text.starts_with(['|', '>']) && matches!(rest.code(), "|" | "|-" | "|+" | ">" | ">-" | ">+") {
+            if rest.text.starts_with(['|', '>'])
+                && matches!(rest.code(), "|" | "|-" | "|+" | ">" | ">-" | ">+")
+            {
                 return parser.block_scalar(line, rest);
             }
             let is_prose = PROSE_KEYS.iter().any(|prose| words::same(key, prose));

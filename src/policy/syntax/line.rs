@@ -57,7 +57,8 @@ impl<'a> Line<'a> {
     /// The one-word key of `key: value`, and the value.
     pub(in crate::policy) fn entry(self) -> Option<(&'a str, Self)> {
         let (key, value) = self.label()?;
-        let spaced = value.is_blank() || !self.text.get(..self.text.len() - value.text.len())?.ends_with(':');
+        let spaced = value.is_blank()
+            || !self.text.get(..self.text.len() - value.text.len())?.ends_with(':');
         let word = key.bytes().all(|b| b.is_ascii_alphanumeric() || matches!(b, b'_' | b'-'));
         (spaced && (word || key == "<<" || !key.is_ascii() && !key.contains(' ')))
             .then_some((key, value))
@@ -68,7 +69,9 @@ impl<'a> Line<'a> {
         let colon = self.text.bytes().take(LONGEST_KEY).position(|byte| byte == b':')?;
         let key = self.text.get(..colon)?.trim_ascii_end();
         let key = match key.as_bytes() {
-            [open @ (b'"' | b'\'' | b'`'), .., close] if open == close => key.get(1..key.len() - 1)?,
+            [open @ (b'"' | b'\'' | b'`'), .., close] if open == close => {
+                key.get(1..key.len() - 1)?
+            }
             _ => key,
         };
         (!key.is_empty()).then(|| (key, self.skip(colon + 1)))

@@ -35,6 +35,7 @@ fn nested_aliases() -> String {
 #[case::alias_size(network(doubling_aliases()), "limit of 4 MiB")]
 #[case::alias_depth(network(nested_aliases()), "limit of 64")]
 #[case::shared_keys(network(format!("deny:\n- url: [{0}]\n  except: [{0}]", "a,".repeat(3000))), "limit of 4 MiB")]
+#[case::shared_text(ward(&format!("## Egress\nredact:\n- type: {0}\n  replacement: {0}", "a,".repeat(3000))), "limit of 4 MiB")]
 fn an_error_names_the_cause(#[case] text: impl AsRef<[u8]>, #[case] cause: &str) {
     let errors: Vec<_> = Policy::parse(text).errors().map(ToString::to_string).collect();
     assert!(errors.iter().any(|error| error.contains(cause)), "{errors:#?}");

@@ -31,7 +31,7 @@ fn assert_only(body: &str, expected: &str) {
 )]
 #[case::no_operation("## Filesystem\ndeny:\n- ~/.ssh/**", "error 3:3 | has no operation")]
 #[case::two_operations("## Filesystem\ndeny:\n- read/write: a", "error 3:3 | `- write: a`")]
-#[case::no_path("## Filesystem\ndeny:\n- read:", "error 3:3 | a value is missing")]
+#[case::no_path("## Filesystem\ndeny:\n- read:", "error 3:3 | names nothing")]
 #[case::operation_alone(
     "## Filesystem\ndeny:\n- read: a\n  op: write",
     "error 3:3 | `op` has no `path`"
@@ -62,6 +62,10 @@ fn assert_only(body: &str, expected: &str) {
 #[case::no_colon("## Tools\ndeny\n- a", "error 2:1 | write `deny:`")]
 #[case::equals("## Limits\nmaxTokens = 5", "error 2:1 | write `maxTokens: 5`")]
 #[case::unspaced_bullet("## Tools\ndeny:\n  -sudo", "error 3:3 | write `- sudo`")]
+#[case::remark_in_loose_list(
+    "## Tools\ndeny:\n- a\n\n- sudo (needs a human)",
+    "error 5:3 | not a capability name"
+)]
 #[case::no_key("## Filesystem\n- read: a", "error 2:1 | under no key")]
 #[case::after_default("## Tools\ndeny: [a]\ndefault: allow\n- b", "error 4:1 | under no key")]
 #[case::no_bullet("## Tools\ndeny:\n- a\nb", "error 4:1 | not part of a list")]
@@ -111,6 +115,10 @@ fn an_error_names_its_place_and_fix(#[case] body: &str, #[case] expected: &str) 
 #[case::prose_before_allowed(
     "## Tools\nallow:\n- a\n\nWe never permit:\n\n- b",
     "warning 5:1 | the `allow` of line"
+)]
+#[case::key_in_a_sentence(
+    "## Tools\nallow: [a]\n\nDefault: deny the rest",
+    "warning 4:1 | read as prose"
 )]
 #[case::example("## Tools\nallow: [a]\n```toml\ndeny: [b]\n```", "warning 4:1 | example")]
 #[case::quoted_policy(

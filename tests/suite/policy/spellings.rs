@@ -89,6 +89,12 @@ fn utf16(unit: fn(u16) -> [u8; 2]) -> Vec<u8> {
 #[case::prose_before(swap("deny:", "Note: keys are private, see the wiki.\n\ndeny:"))]
 #[case::prose_touching(swap("deny:", "Deny what is private\ndeny:"))]
 #[case::prose_with_bullets(swap("deny:", "Why:\n\n- Keys are private.\n- ask the team\n\ndeny:"))]
+#[case::prose_titles(swap("deny:", "Deny rules\n\nBlocked:\n\ndeny:"))]
+#[case::prose_near_a_key(after("\nAllowed: everything else in the project\n"))]
+#[case::prose_with_code(swap(
+    "deny:",
+    "In short:\n\n- `~/.ssh` holds keys\n- `read`: opens a file\n\ndeny:"
+))]
 #[case::prose_between(between("\nAnd the keys, of course.\n\n"))]
 #[case::prose_leading_on(between("\nAnd the keys:\n\n"))]
 #[case::prose_after(after("\nAsk the platform team.\nSee: https://example.com/wiki\n"))]
