@@ -37,6 +37,13 @@ pub(super) struct Closure {
     pub(super) blind_calls: usize,
 }
 
+/// A point to come back to.
+#[derive(Clone, Copy)]
+pub(super) struct Mark {
+    assignments: usize,
+    tables: usize,
+}
+
 type Slot = (usize, Rc<str>);
 /// The values that a branch left behind.
 pub(super) type Changes = BTreeMap<Slot, Value>;
@@ -87,7 +94,15 @@ impl Memory {
                 (table.entries.keys().cloned().map(Value::Text).collect(), !table.open)
             }),
             Value::Any(all) => {
-                Some((all.iter().flat_map(|one| self.items(one).0).collect(), false))
+                // Most often one list is another with more at its end.
+                let mut items = Vec::new();
+                for one in all.iter() {
+                    let more = self.items(one).0;
+                    let shared =
+                        items.iter().zip(&more).take_while(|(old, new)| old == new).count();
+                    items.extend(more.into_iter().skip(shared));
+                }
+                Some((items, false))
             }
             Value::Content(_) | Value::Download => Some((vec![value.clone()], false)),
             _ => None,
@@ -147,18 +162,22 @@ impl Memory {
         }
     }
 
-    pub(super) fn mark(&self) -> usize {
-        self.journal.len()
+    pub(super) fn mark(&self) -> Mark {
+        Mark { assignments: self.journal.len(), tables: self.tables.len() }
     }
 
     /// Takes back the assignments since `mark`.
-    pub(super) fn undo(&mut self, mark: usize) -> Changes {
+    pub(super) fn undo(&mut self, mark: Mark) -> Changes {
         let mut changes = Changes::new();
-        self.charge(self.journal.len().saturating_sub(mark));
-        while self.journal.len() > mark
+        self.charge(self.journal.len().saturating_sub(mark.assignments));
+        while self.journal.len() > mark.assignments
             && let Some(((id, name), old)) = self.journal.pop()
             && let Some(table) = self.tables.get_mut(id)
         {
+            // A table that was made since then has no earlier state to go back to.
+            if id >= mark.tables {
+                continue;
+            }
             let new = match old {
                 Some(old) => table.entries.insert(Rc::clone(&name), old),
                 None => table.entries.remove(&name),
@@ -185,7 +204,7 @@ impl Memory {
     }
 
     /// Continues as if the assignments since `mark` may not have happened.
-    pub(super) fn doubt(&mut self, mark: usize) {
+    pub(super) fn doubt(&mut self, mark: Mark) {
         let changes = self.undo(mark);
         self.merge(changes, Changes::new());
     }

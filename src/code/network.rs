@@ -164,5 +164,5 @@ fn with_known_host(url: &str) -> Option<String> {
     let (scheme, rest) = url.split_once("://")?;
     let host = rest.split(['/', '?', '#']).next()?.rsplit('@').next()?;
     let known = scheme.chars().all(|c| c.is_ascii_alphanumeric()) && value::is_literal(host);
-    (known && !host.is_empty()).then(|| url.replace(UNKNOWN, "*"))
+    (known && !host.is_empty() && !host.starts_with(':')).then(|| url.replace(UNKNOWN, "*"))
 }
