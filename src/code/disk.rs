@@ -48,7 +48,10 @@ impl Machine<'_> {
             self.emit(Step::File { op, path: path.clone() });
         }
         Value::any(
-            paths.iter().filter(|_| op == Op::Read).map(|path| Value::Content(path[..].into())),
+            paths
+                .iter()
+                .filter(|_| op == Op::Read)
+                .map(|path| Value::Content(path.as_str().into())),
         )
     }
 

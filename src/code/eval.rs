@@ -389,7 +389,7 @@ impl Machine<'_> {
 
     fn close(&mut self, function: &Rc<syntax::Function>) -> Value {
         let (function, scope) = (Rc::clone(function), self.frame.scope);
-        let closure = Closure { function, scope, reachable: true, called: false, blind_calls: 0 };
+        let closure = Closure { function, scope, reachable: true, calls: Default::default() };
         self.memory.closures.push(closure);
         Value::Function(self.memory.closures.len() - 1)
     }

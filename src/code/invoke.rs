@@ -7,8 +7,8 @@ use super::eval::{Flow, Frame, Machine};
 use super::syntax::{Expr, Pattern};
 use super::value::Value;
 
-/// After this many calls with nothing literal, one more teaches nothing.
-const MAX_BLIND_CALLS: usize = 16;
+/// After this many calls with the same literals, one more teaches nothing.
+const MAX_REPEATS: usize = 64;
 
 #[derive(Clone, Default)]
 pub(super) struct Args {
@@ -74,7 +74,7 @@ impl Machine<'_> {
 
     /// Follows the functions that were handed on but never seen to be called.
     pub(super) fn call_the_rest(&mut self) {
-        let due = |closure: &super::memory::Closure| closure.reachable && !closure.called;
+        let due = |closure: &super::memory::Closure| closure.reachable && closure.calls.is_empty();
         while self.proceed()
             && let Some(id) = self.memory.closures.iter().position(due)
         {
@@ -239,17 +239,14 @@ impl Machine<'_> {
         if recursive > 0 && (recursive > 12 || !self.descends(&args.at(0))) {
             return Value::Unknown;
         }
+        let named = args.named.map(Value::Table);
+        let given = self.memory.fingerprint(args.values.iter().chain(&named).chain([receiver]));
         let Some(closure) = self.memory.closures.get_mut(id) else { return Value::Unknown };
-        let informative = |value: &Value| {
-            value.texts().any(super::value::is_literal)
-                || matches!(value, Value::List(_) | Value::Table(_) | Value::Function(_))
-        };
-        closure.called = true;
-        if args.named.is_none() && !args.values.iter().any(informative) {
-            closure.blind_calls += 1;
-            if closure.blind_calls > MAX_BLIND_CALLS {
-                return Value::Unknown;
-            }
+        let calls = closure.calls.entry(given).or_default();
+        *calls += 1;
+        // Near the top, the same arguments may still meet different variables.
+        if *calls > if self.active.len() < 4 { MAX_REPEATS } else { 2 } {
+            return Value::Unknown;
         }
         let (function, outer) = (Rc::clone(&closure.function), closure.scope);
         let scope = self.memory.child(Some(outer));

@@ -1,6 +1,7 @@
 //! Variables, lists and tables, with the means to merge what different branches did to them.
 
 use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::rc::Rc;
 
 use super::syntax::Function;
@@ -32,9 +33,8 @@ pub(super) struct Closure {
     pub(super) scope: usize,
     /// Whether some code has got hold of it, and so could call it.
     pub(super) reachable: bool,
-    pub(super) called: bool,
-    /// How often it was called with nothing literal.
-    pub(super) blind_calls: usize,
+    /// How often it was called, by the fingerprint of what it was given.
+    pub(super) calls: BTreeMap<u64, usize>,
 }
 
 /// A point to come back to.
@@ -133,6 +133,43 @@ impl Memory {
             }
         }
         leaves
+    }
+
+    /// Stands for the literals in `values`, and in the lists and tables among them.
+    pub(super) fn fingerprint<'a>(&self, values: impl Iterator<Item = &'a Value>) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        let mut note = |value: &Value| {
+            self.charge(1);
+            for one in value.alternatives() {
+                match one {
+                    Value::Text(text) | Value::Object(_, text) | Value::Content(text) => {
+                        text.get(..256).unwrap_or(text).hash(&mut hasher);
+                    }
+                    Value::Bool(truth) => truth.hash(&mut hasher),
+                    _ => {}
+                }
+            }
+        };
+        for value in values {
+            match value {
+                Value::List(id) => self
+                    .lists
+                    .get(*id)
+                    .into_iter()
+                    .flat_map(|list| &list.items)
+                    .take(32)
+                    .for_each(&mut note),
+                Value::Table(id) => self
+                    .tables
+                    .get(*id)
+                    .into_iter()
+                    .flat_map(|table| table.entries.values())
+                    .take(32)
+                    .for_each(&mut note),
+                _ => note(value),
+            }
+        }
+        hasher.finish()
     }
 
     /// The nearest table from `start` upwards that has `name`, and the value there.
