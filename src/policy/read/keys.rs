@@ -142,13 +142,12 @@ impl<'a> Reader<'a> {
             value = value.skip(2);
         }
         let is_dressed = item.is_some() || !line.text.starts_with(char::is_lowercase);
-        let may_be_words =
-            context.section == Some(SectionKind::Commands) && !value.text.ends_with('.');
-        let is_sentence = prose::is_sentence(value.code()) && !may_be_words;
+        // "Blocked:" above the real key.
         let is_lead_in = exact.is_none()
             && value.is_blank()
             && rest.first().is_none_or(|next| prose::sets_key(*next, context.keys));
-        if context.section.is_some() && is_dressed && (is_sentence || is_lead_in) {
+        let is_prose = |section| is_lead_in || prose::is_about_key(section, key, value);
+        if is_dressed && context.section.is_some_and(is_prose) {
             if exact.is_some() {
                 let fix =
                     "if it is meant as policy, write the key in lower case and the value alone";

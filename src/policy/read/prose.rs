@@ -57,6 +57,14 @@ pub(super) fn is_sentence(text: &str) -> bool {
     !text.starts_with(['[', '{', '"', '\'']) && text.split(' ').filter(is_word).nth(1).is_some()
 }
 
+/// Whether what follows `key` is a sentence about it, and not its value.
+pub(super) fn is_about_key(section: SectionKind, key: Key, value: Line<'_>) -> bool {
+    let takes_words = section == SectionKind::Commands
+        || matches!(key, Key::Attestor | Key::Backend | Key::Blockchain)
+        || value.entry().is_some();
+    is_sentence(value.code()) && (!takes_words || value.code().ends_with('.'))
+}
+
 /// Whether a bullet that stands apart from the rules is a remark and not one more rule.
 pub(super) fn is_remark(item: Line<'_>, section: Option<SectionKind>) -> bool {
     let text = item.code();

@@ -151,6 +151,7 @@ fn reads_as_the_clean_file(#[case] text: impl AsRef<[u8]>) {
 #[case::classes("## Egress\ndeny: PII\nredact: [pci, {type: Secret, replacement: \"[x]\"}]", "/dataBoundaries", json!({"egressDeny": ["pii"], "redact": [{"type": "pci"}, {"type": "secret", "replacement": "[x]"}]}))]
 #[case::bracketed_replacement("## Egress\nredact:\n- type: pii\n  replacement: [REDACTED]", "/dataBoundaries/redact/0/replacement", json!("[REDACTED]"))]
 #[case::chain("## Multi Agent\ntrust_chain:\n  upstream:\n    - ci\n  downstream: Explore\nisolation: Soft", "/multiAgent", json!({"trustChain": {"upstream": ["ci"], "downstream": ["Explore"]}, "isolation": "soft"}))]
+#[case::capital_key_with_words("## Attestation\nAttestor: Acme Security Team", "/verification/attestor", json!("Acme Security Team"))]
 #[case::frequency("## Attestation\nfrequency: session-end", "/verification", json!({"required": false, "frequency": "session_end"}))]
 #[case::responses("## On Violation\non_violation:\n- log\n- type: alert\n  min_severity: High\n  target: ops", "/incidentResponse/onViolation", json!([{"type": "log"}, {"type": "alert", "minSeverity": "high", "target": "ops"}]))]
 #[case::classify("## X-Weave\nclassify:\n  Board: [a/**]\n  pii:\n    - b\nunresolved: deny", "/xWeave", json!({"unresolved": "deny", "classify": {"board": ["a/**"], "pii": ["b"]}}))]
