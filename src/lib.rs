@@ -1,4 +1,22 @@
 //! One `WARD.md` policy that allows, asks about or denies every tool call of an AI coding agent.
+//!
+//! A [`Gate`] holds the policies of one project and gives a [`Verdict`] on each [`Call`]. It looks
+//! at the file system to resolve links and globs, but runs nothing and writes nothing.
+//!
+//! ```
+//! use weave_ward::{Call, Decision, Gate, Host, Policy};
+//!
+//! let policy = Policy::parse("## Capabilities\nrequireApproval: [git_force_push]\ndefault: allow\n");
+//! let gate = Gate::new(&Host::new("/home/dev"), "/home/dev/app", policy);
+//!
+//! let decide = |command| gate.decide(&Call::shell(command, "/home/dev/app")).decision();
+//! assert_eq!(decide("git commit -m 'never git push --force'"), Decision::Allow);
+//! assert_eq!(decide("cd lib && git push origin +main"), Decision::Ask);
+//! ```
+//!
+//! [`Gate::discover`] finds policies as the hook does, and [`Installer`] registers the hook with
+//! a harness. The log, limits and approvals belong to `weave hook`; an agent of your own can have
+//! them through `weave hook --agent generic`.
 
 mod actions;
 mod budget;
