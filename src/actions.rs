@@ -37,8 +37,8 @@ pub(crate) fn effects(call: &Call, host: &Host, budget: &Budget) -> Vec<Effect> 
             Action::Shell { command } => {
                 effects.extend(shell::effects(command, &call.cwd, host, budget))
             }
-            Action::Code { .. } => {
-                effects.push(Effect::certain(Kind::Opaque("its source is not read".to_owned())));
+            Action::Code { language, source } => {
+                effects.extend(shell::code_effects(*language, source, &call.cwd, host, budget));
             }
             Action::File { op, path } => effects.extend(place.file(*op, path).map(Effect::certain)),
             Action::Move { from, to } => {

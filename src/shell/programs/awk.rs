@@ -1,0 +1,167 @@
+//! `awk`: its program can redirect output, read further files and run commands.
+
+use super::args::Args;
+use super::run::Run;
+use super::sed::{delimited, rewrite};
+use crate::effect::Role;
+use crate::shell::escapes;
+use crate::shell::text::Text;
+
+#[derive(PartialEq)]
+enum Token<'a> {
+    String(&'a str),
+    Name(&'a str),
+    Symbol(char),
+}
+
+fn tokens(program: &str) -> Vec<Token<'_>> {
+    let is_name = |c: char| c.is_alphanumeric() || c == '_' || c == '$';
+    let (mut tokens, mut rest) = (Vec::new(), program);
+    while let Some(first) = rest.chars().next() {
+        let tail = rest.get(first.len_utf8()..).unwrap_or_default();
+        let divides = matches!(tokens.last(), Some(Token::Name(_) | Token::Symbol(')' | ']')));
+        let (token, after) = match first {
+            ' ' | '\t' => (None, tail),
+            '#' => (None, tail.trim_start_matches(|c| c != '\n')),
+            '"' => (Some(Token::String(delimited(tail, '"').0)), delimited(tail, '"').1),
+            '/' if !divides => (Some(Token::Name("")), delimited(tail, '/').1),
+            '|' | '&' if tail.starts_with(first) => {
+                (Some(Token::Symbol('&')), tail.trim_start_matches(first))
+            }
+            _ if is_name(first) => {
+                let (name, after) = rest.split_at(rest.find(|c| !is_name(c)).unwrap_or(rest.len()));
+                (Some(Token::Name(name)), after)
+            }
+            _ => (Some(Token::Symbol(first)), tail),
+        };
+        tokens.extend(token);
+        rest = after;
+    }
+    tokens
+}
+
+struct Program<'a> {
+    source: &'a Text,
+    variables: Vec<(String, Text)>,
+}
+
+impl Program<'_> {
+    /// The strings and variables that are concatenated at the start of `tokens`.
+    fn value<'t>(&self, tokens: impl Iterator<Item = &'t Token<'t>>) -> Text {
+        let mut value = self.source.with("");
+        for token in tokens.take(64) {
+            match token {
+                Token::String(text) => value.text.push_str(&escapes::decode(text)),
+                Token::Name(name) => {
+                    let known = self.variables.iter().rfind(|(known, _)| known == name);
+                    value.push(&known.map_or_else(Text::unknown, |(_, text)| text.clone()));
+                }
+                Token::Symbol('(' | '>') if value.is_empty() => {}
+                Token::Symbol(_) => break,
+            }
+        }
+        value
+    }
+
+    fn follow(&mut self, run: &mut Run, statement: &[Token]) {
+        let (mut depth, mut printing_at) = (0_i32, None);
+        for (at, token) in statement.iter().enumerate() {
+            let (before, after) = (
+                statement.get(..at).unwrap_or_default(),
+                statement.get(at + 1..).unwrap_or_default(),
+            );
+            let next = || self.value(after.iter());
+            let after_getline = before.iter().rev().take(2).any(|it| *it == Token::Name("getline"));
+            match (token, before.last()) {
+                (Token::Symbol('('), _) => depth += 1,
+                (Token::Symbol(')'), _) => depth -= 1,
+                (Token::Name("print" | "printf"), _) => printing_at = Some(depth),
+                (Token::Symbol('='), Some(Token::Name(name))) if after.first() != Some(token) => {
+                    self.variables.push(((*name).to_owned(), next()));
+                }
+                (Token::Symbol('>'), _) if printing_at == Some(depth) => {
+                    printing_at = None;
+                    run.touch(&next());
+                }
+                (Token::Symbol('<'), _) if after_getline => drop(run.consult(&next())),
+                (Token::Symbol('|'), _) if after.first() == Some(&Token::Name("getline")) => {
+                    let start = before
+                        .iter()
+                        .rposition(|it| matches!(it, Token::Symbol(_)))
+                        .map_or(0, |at| at + 1);
+                    run.script(&self.value(before.iter().skip(start)));
+                }
+                (Token::Symbol('|') | Token::Name("system"), _) => {
+                    run.role = Role::Other;
+                    run.script(&next());
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+pub(super) fn awk(run: &mut Run, args: &Args) {
+    let (inline, operands) =
+        args.operands.split_at(usize::from(!args.has("e f")).min(args.operands.len()));
+    let mut parts: Vec<Text> = args.values("e").chain(inline).cloned().collect();
+    parts.extend(args.values("f").map(|file| run.consult(file)).collect::<Vec<_>>());
+    let source = Text::join(&parts, "\n");
+    let assignment = |word: &Text| {
+        let (name, value) =
+            word.split_once('=').filter(|it| crate::shell::syntax::is_name(it.0))?;
+        Some((name.to_owned(), word.with(value)))
+    };
+    let files: Vec<&Text> = operands.iter().filter(|word| assignment(word).is_none()).collect();
+    let mut variables: Vec<_> = args.values("v").chain(operands).filter_map(assignment).collect();
+    if let [file] = files.as_slice() {
+        variables.push(("FILENAME".to_owned(), Text::clone(file)));
+    }
+    let (mut program, tokens) = (Program { source: &source, variables }, tokens(&source));
+    for statement in tokens.split(|token| matches!(token, Token::Symbol(';' | '{' | '}' | '\n'))) {
+        program.follow(run, statement);
+    }
+    if !source.is_known() || source.contains("@load") {
+        run.role = Role::Other;
+    }
+    for file in files {
+        run.read(file);
+        if args.values("i").any(|library| library.starts_with("inplace")) {
+            rewrite(run, file, None);
+        }
+    }
+    run.output = None;
+    print_field(run, &tokens, args.value("F"));
+}
+
+/// `{print $2}`, under any condition, is how a column of names is picked.
+fn print_field(run: &mut Run, tokens: &[Token], separator: Option<&Text>) {
+    let [
+        condition @ ..,
+        Token::Symbol('{'),
+        Token::Name("print"),
+        Token::Name(field),
+        Token::Symbol('}'),
+    ] = tokens
+    else {
+        return;
+    };
+    let (field, separator) = ((*field).to_owned(), separator.map(|it| escapes::decode(it)));
+    if condition.contains(&Token::Symbol('{')) || separator.as_ref().is_some_and(|it| it.len() != 1)
+    {
+        return;
+    }
+    let column = run.content().map_lines(move |line| {
+        let fields: Vec<&str> = match &separator {
+            Some(separator) => line.split(separator).collect(),
+            None => line.split_whitespace().collect(),
+        };
+        let picked = match field.strip_prefix('$')? {
+            "0" => Some(&line),
+            "NF" => fields.last(),
+            number => fields.get(number.parse::<usize>().ok()?.checked_sub(1)?),
+        };
+        Some(picked.copied().unwrap_or_default().to_owned())
+    });
+    run.print(&if condition.is_empty() { column } else { column.loosened() });
+}

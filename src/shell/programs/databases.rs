@@ -1,0 +1,121 @@
+//! Database clients, and the statements that destroy data.
+
+use super::args::Args;
+use super::entry::Use;
+use super::run::{Run, is_url};
+use crate::effect::Hazard;
+use crate::shell::text::{Text, among};
+
+const DROPPED: &str = "table database schema keyspace column owned tablespace collection";
+const WIPES: [&str; 5] =
+    ["dropdatabase(", ".drop(", "deletemany({})", "deletemany()", "remove({})"];
+
+/// The statements in lower case, without their strings and comments.
+fn code(sql: &str) -> String {
+    let (mut kept, mut rest) = (String::new(), sql);
+    while let Some(first) = rest.chars().next() {
+        let skipped = [("'", "'"), ("\"", "\""), ("--", "\n"), ("/*", "*/")];
+        rest = match skipped.iter().find_map(|(start, end)| Some((rest.strip_prefix(start)?, end)))
+        {
+            Some((inside, end)) => {
+                kept.push(' ');
+                inside.split_once(end).map_or("", |it| it.1)
+            }
+            None => {
+                kept.push(first.to_ascii_lowercase());
+                rest.get(first.len_utf8()..).unwrap_or_default()
+            }
+        };
+    }
+    kept
+}
+
+fn destroys(statement: &str) -> bool {
+    let words: Vec<&str> = statement.split_whitespace().collect();
+    let drops = |pair: &[&str]| matches!(pair, ["drop", kind] if among(DROPPED, kind));
+    let packed = words.concat();
+    match words.as_slice() {
+        ["explain", ..] => false,
+        ["truncate", ..] => true,
+        ["delete", "from", rest @ ..] => {
+            !rest.contains(&"where")
+                || packed.ends_with("where1=1")
+                || packed.ends_with("wheretrue")
+        }
+        _ => {
+            words.windows(2).any(drops)
+                || words.iter().any(|it| among("flushall flushdb", it))
+                || WIPES.iter().any(|it| packed.contains(it))
+        }
+    }
+}
+
+pub(super) fn statements(run: &mut Run, sql: &Text) {
+    // A client's own commands take a line and no semicolon.
+    let lines = sql.lines().filter(|line| !line.starts_with(['.', '\\']));
+    if code(&lines.collect::<Vec<_>>().join("\n")).split(';').any(destroys) {
+        run.hazard(Hazard::DbDestroy);
+    }
+}
+
+/// Statements come on standard input, and an operand may be the URL of the server.
+pub(super) fn client(run: &mut Run, args: &Args) {
+    args.operands.iter().filter(|it| is_url(it)).for_each(|url| run.use_as(Use::Host, url));
+    args.operands
+        .iter()
+        .filter(|it| it.ends_with(".js"))
+        .for_each(|file| run.use_as(Use::SqlFile, file));
+    if let Some(input) = run.shell.input() {
+        statements(run, &run.value(&input));
+    }
+}
+
+/// The operands are a command: `redis-cli flushall`.
+pub(super) fn command(run: &mut Run, args: &Args) {
+    args.operands.iter().take(1).for_each(|verb| statements(run, verb));
+    client(run, args);
+}
+
+pub(super) fn sqlite(run: &mut Run, args: &Args) {
+    let piped = run.shell.input().map(|input| run.value(&input));
+    let parts: Vec<&Text> = args.values("cmd").chain(args.after(1)).chain(&piped).collect();
+    let script = Text::join(parts.iter().copied(), "\n;\n");
+    statements(run, &script);
+    let mut changes = parts.is_empty() || !script.is_known();
+    for line in script.each_line() {
+        let (name, rest) = line.trim().split_once(' ').unwrap_or_default();
+        let file = |at: usize| {
+            line.with(
+                rest.split_whitespace()
+                    .filter(|it| !it.starts_with('-'))
+                    .nth(at)
+                    .unwrap_or_default()
+                    .trim_matches(['\'', '"']),
+            )
+        };
+        match name {
+            ".read" => run.use_as(Use::SqlFile, &file(0)),
+            ".import" | ".restore" => drop(run.read(&file(0))),
+            ".output" | ".once" | ".backup" | ".save" | ".clone" => run.touch(&file(0)),
+            ".shell" | ".system" => run.script(&line.with(rest)),
+            _ => {}
+        }
+        changes |= among(".read .import .restore", name);
+    }
+    let verbs = "insert update delete create drop alter replace vacuum reindex";
+    changes |= code(&script)
+        .split(|c: char| !c.is_alphanumeric() && c != '_')
+        .any(|word| among(verbs, word));
+    if let Some(database) = args.operands.first().filter(|it| &***it != ":memory:") {
+        run.use_as(if changes && !args.has("readonly") { Use::Edit } else { Use::Read }, database);
+    }
+}
+
+/// Frameworks have tasks that empty the database: `rails db:drop`, `manage.py flush`.
+pub(super) fn tasks(run: &mut Run, args: &Args) {
+    let wipes = "db:drop db:drop:all db:reset db:purge db:truncate_all db:migrate:reset db:wipe \
+        migrate:fresh migrate:reset migrate:refresh ecto.drop ecto.reset flush reset_db";
+    if args.operands.iter().any(|task| among(wipes, task)) {
+        run.hazard(Hazard::DbDestroy);
+    }
+}

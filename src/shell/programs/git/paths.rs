@@ -1,0 +1,137 @@
+//! Pathspecs: the files of the working tree that a git command reaches.
+
+use std::path::Path;
+use std::rc::Rc;
+
+use super::index::{Repository, Status};
+use crate::effect::Op;
+use crate::files;
+use crate::shell::listing::{excluding, files_only, narrowed, selecting};
+use crate::shell::pattern::{Pattern, has_wildcard};
+use crate::shell::programs::run::{Run, walk};
+use crate::shell::stream::Stream;
+use crate::shell::text::Text;
+use crate::walk::{Entry, Ignores, Links, Tree};
+
+const ADVICE: &str = "Name the files, or leave this one out with the pathspec `':!{path}'`.";
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Files {
+    Tracked,
+    Changed,
+    /// What `git add` takes: changed, or new and not ignored.
+    Addable,
+    Untracked(Ignores),
+    All,
+}
+
+fn exclusion(spec: &str) -> Option<&str> {
+    [":!", ":^", ":(exclude)"].iter().find_map(|magic| spec.strip_prefix(magic))
+}
+
+/// The root of each pathspec, and the walk from there. With none, that is all of `default`.
+fn selections(run: &Run, specs: &[Text], which: Files, default: &str) -> Vec<(Text, Tree)> {
+    let Some(repository) = Repository::around(Path::new(&run.state.cwd.text)).map(Rc::new) else {
+        return specs.iter().map(|spec| (spec.clone(), walk(Links::Keep))).collect();
+    };
+    let here = files::resolve(Path::new(&run.state.cwd.text));
+    let pattern = |spec: &str| {
+        let glob = files::normalize(&here.join(spec)).to_string_lossy().into_owned();
+        [Pattern::new(&glob), Pattern::new(&format!("{glob}/*"))]
+    };
+    let excluded: Vec<Pattern> =
+        specs.iter().filter_map(|spec| exclusion(spec)).flat_map(pattern).collect();
+    let mut specs: Vec<Text> =
+        specs.iter().filter(|spec| exclusion(spec).is_none()).cloned().collect();
+    specs.extend(specs.is_empty().then(|| default.into()));
+    let mut selections = Vec::new();
+    for spec in specs {
+        let spec = match spec.strip_prefix(":/").or(spec.strip_prefix(":(top)")) {
+            Some(rest) => Text::from(repository.root.as_path()).child(&spec.with(rest)),
+            None => spec,
+        };
+        let glob = (has_wildcard(&spec) && !run.exists(&spec))
+            .then(|| pattern(spec.trim_start_matches(":(glob)")));
+        let root = if glob.is_some() { ".".into() } else { spec };
+        let real = run.entry(&root).known().map(files::resolve_parent).unwrap_or_default();
+        let (excluded, repository) = (excluded.clone(), repository.clone());
+        let ignores = match which {
+            Files::Addable => Ignores::Git,
+            Files::Untracked(ignores) => ignores,
+            Files::Tracked | Files::Changed | Files::All => Ignores::Unread,
+        };
+        let base =
+            excluding(&Tree { ignores, ..walk(Links::Keep) }, |entry| entry.path.ends_with(".git"));
+        let tree = narrowed(&files_only(&base), move |entry| {
+            let path = if real.as_os_str().is_empty() {
+                entry.path.to_owned()
+            } else {
+                real.join(entry.relative)
+            };
+            let path = files::normalize(&path);
+            let named = |patterns: &[Pattern]| {
+                patterns.iter().any(|it| it.matches(&path.to_string_lossy()))
+            };
+            glob.as_ref().is_none_or(|glob| named(glob))
+                && !named(&excluded)
+                && which.holds(repository.status(&path))
+        });
+        selections.push((root, tree));
+    }
+    selections
+}
+
+impl Files {
+    fn holds(self, status: Status) -> bool {
+        match self {
+            _ if status == Status::Unknown => true,
+            Self::Tracked => status != Status::Untracked,
+            Self::Changed => status == Status::Changed,
+            Self::Addable => status != Status::Unchanged,
+            Self::Untracked(_) => status == Status::Untracked,
+            Self::All => true,
+        }
+    }
+}
+
+/// Acts on what the pathspecs select. A file that is named outright always counts.
+pub(super) fn act(run: &mut Run, op: Op, specs: &[Text], which: Files, default: &str) {
+    for (root, tree) in selections(run, specs, which, default) {
+        if op == Op::Read {
+            run.read_tree(&root, &tree, Some(ADVICE))
+        } else {
+            drop(run.descend(op, &root, &tree, Some(ADVICE)))
+        }
+    }
+}
+
+/// `git clean`. Without `-d` or a pathspec, a directory that git does not know is left alone.
+pub(super) fn clean(
+    run: &mut Run,
+    specs: &[Text],
+    ignores: Ignores,
+    directories: bool,
+    kept: Vec<Text>,
+) {
+    let repository = Repository::around(Path::new(&run.state.cwd.text));
+    let known = Rc::new(move |entry: &Entry| {
+        repository.as_ref().is_none_or(|it| it.tracks_below(&files::resolve(entry.path)))
+    });
+    for (root, tree) in selections(run, specs, Files::Untracked(ignores), ".") {
+        let (known, enters_all) = (known.clone(), directories || !specs.is_empty());
+        let tree =
+            selecting(&tree, |_| true, move |entry| enters_all || entry.depth == 0 || known(entry));
+        let tree = crate::shell::programs::search::without_names(&tree, kept.iter());
+        run.descend(Op::Delete, &root, &tree, Some("Add `-e {name}` to keep it."));
+    }
+}
+
+/// The names of what the pathspecs select, as git prints them.
+pub(super) fn names(run: &Run, specs: &[Text], which: Files) -> Stream {
+    let listings = selections(run, specs, which, ".").into_iter();
+    let spelled = |root: &Text| if &**root == "." { Text::default() } else { root.clone() };
+    listings
+        .map(|(root, tree)| run.names(&root, &tree, &spelled(&root)))
+        .collect::<Stream>()
+        .loosened()
+}

@@ -1,0 +1,41 @@
+//! Programs that run another command.
+
+use super::super::Syntax::Ordered;
+use super::super::entry::Use::*;
+use super::super::entry::{Program, family, program, wrapper};
+use super::super::wrappers as code;
+
+#[rustfmt::skip]
+pub(super) const PROGRAMS: &[Program] = &[
+    wrapper("xargs", "a,arg-file=read d,delimiter= E= I,J= i,replace=attached L,max-lines= n,max-args= P,max-procs= s,max-chars= R= S=", 0).then(code::xargs),
+    wrapper("env cross-env", "u,unset= C,chdir=cd S,split-string= P=", 0).then(code::env),
+    wrapper("timeout", "s,signal= k,kill-after=", 1),
+    wrapper("time", "o,output=write f,format=", 0),
+    wrapper("nice", "n,adjustment=", 0),
+    wrapper("ionice", "c,class= n,classdata=", 0),
+    wrapper("stdbuf", "i,input= o,output= e,error=", 0),
+    wrapper("nohup setsid unbuffer chronic busybox toybox command", "", 0),
+    wrapper("caffeinate", "t= w=", 0),
+    wrapper("taskset chrt", "", 1),
+    wrapper("flock", "w,wait,timeout= E,conflict-exit-code=", 1).then(code::flock),
+    wrapper("watch", "n,interval=", 0).then(code::line),
+    wrapper("parallel", "j,jobs,P= a,arg-file=read n,N= joblog=write timeout= colsep= halt=", 0).active().then(code::parallel),
+    wrapper("sudo doas sudoedit", "u,user= g,group= D,chdir=cd p,prompt= C= h,host= R= T= U=", 0).active().then(code::sudo),
+    wrapper("pkexec run0 runuser", "u,user= g,group= c,command=shell", 0).active(),
+    wrapper("chroot gosu faketime", "userspec=", 1).active(),
+    wrapper("strace ltrace", "o,output=write e= p= s= u= E= P= a=", 0).active(),
+    wrapper("valgrind fakeroot unshare nsenter firejail proxychains proxychains4 torsocks ccache sccache dbus-run-session prlimit", "", 0).active(),
+    wrapper("xvfb-run", "s,server-args= n,server-num= e=write f=", 0).active(),
+    wrapper("sshpass", "p= f=read d=", 0).active(),
+    wrapper("entr", "", 0).active(),
+    wrapper("dotenv", "e,f,file=read v=", 0).active(),
+    program("su", "c,command=shell s,shell= g=", &[]).then(code::login),
+    program("script", "c,command=shell t=attached", &[Write, Skip]).then(code::login),
+    program("hyperfine", "w,warmup= r,runs= p,prepare=shell c,cleanup=shell s,setup=shell n= export-json=write export-markdown=write", &[]).then(code::lines),
+    program("concurrently", "n,names= c,prefix-colors= p,prefix=", &[]).then(code::lines),
+    program("nix-shell", "run,command=shell p= I=", &[]),
+    family("direnv", "", &[wrapper("exec", "", 1).active()]),
+    family("mise asdf rbenv pyenv nvm volta fnm", "", &[program("exec x", "", &[]).then(code::after_separator)]),
+    family("tmux", "L= S= f=read", &[program("new new-session new-window neww split-window", "s= n= t= c=cd x= y=", &[]).syntax(Ordered).then(code::line),
+        program("send-keys send", "t=", &[Shell, Skip])]),
+];

@@ -1,0 +1,277 @@
+//! Turns words into the targets of effects, and collects the effects.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use super::disk::Made;
+use super::interpreter::Shell;
+use super::listing;
+use super::state::State;
+use super::stream::Stream;
+use super::text::{Source, Text};
+use crate::effect::{Address, Certainty, Command, Data, Effect, Hazard, Kind, Op, Target, UNKNOWN};
+use crate::walk::{Links, Tree};
+
+const MAX_EFFECTS: usize = 200_000;
+const DISKS: [&str; 13] = [
+    "sd", "hd", "vd", "xvd", "nvme", "mmcblk", "disk", "rdisk", "md", "dm-", "mapper/", "ada",
+    "loop",
+];
+
+#[derive(Default)]
+pub(super) struct Record {
+    pub(super) effects: Vec<Effect>,
+    /// The simple command that is being followed, as it was written.
+    pub(super) origin: Option<Rc<str>>,
+    /// What has been said already, since loops repeat themselves.
+    seen: BTreeSet<(u8, String)>,
+}
+
+/// Where a word points.
+#[derive(Clone)]
+pub(super) enum Place {
+    Known(PathBuf),
+    /// Each name of a long listing.
+    Listed(Tree),
+    Partial {
+        prefix: String,
+        suffix: String,
+    },
+    /// A secret that names no file. At most, one is made whose path starts like this.
+    Withheld(String),
+    Nowhere,
+}
+
+impl Place {
+    pub(super) fn known(&self) -> Option<&Path> {
+        if let Self::Known(path) = self { Some(path) } else { None }
+    }
+
+    /// `follows` tells whether a link is followed or is itself acted on.
+    pub(super) fn target(self, op: Op, follows: bool) -> Option<Target> {
+        Some(match self {
+            Self::Known(path) if follows => Target::Path(path),
+            Self::Known(path) => Target::Entry(path),
+            Self::Listed(tree) if follows && tree.links == Links::Keep => {
+                Target::Tree(listing::files_only(&Tree { links: Links::Open, ..tree }))
+            }
+            Self::Listed(tree) => Target::Tree(tree),
+            Self::Partial { prefix, suffix } => Target::Partial { prefix, suffix },
+            Self::Withheld(prefix) if op == Op::Write => {
+                Target::Partial { prefix, suffix: String::new() }
+            }
+            Self::Withheld(_) | Self::Nowhere => return None,
+        })
+    }
+}
+
+fn is_unresolved(kind: &Kind) -> bool {
+    matches!(
+        kind,
+        Kind::Opaque(_)
+            | Kind::File { target: Target::Partial { .. }, .. }
+            | Kind::Request { url: Address::Partial(_), .. }
+    )
+}
+
+/// What tells an effect from the others of its kind, where that is cheap to say.
+fn key(effect: &Effect) -> Option<(u8, String)> {
+    let (class, text) = match &effect.kind {
+        _ if effect.certainty == Certainty::Possible => return None,
+        Kind::File { op: Op::Read, target: Target::Path(path) } => (0, path.to_str()?.to_owned()),
+        Kind::Run(command) => (1 + command.role as u8, command.words.join("\0")),
+        Kind::Opaque(cause) => (4, cause.clone()),
+        _ => return None,
+    };
+    Some((class, text + effect.origin.as_deref().unwrap_or_default()))
+}
+
+impl Shell<'_> {
+    pub(super) fn emit(&mut self, effect: Effect) {
+        self.emit_at(self.record.effects.len(), effect);
+    }
+
+    fn emit_at(&mut self, position: usize, effect: Effect) {
+        let elsewhere = self.mode.remote && !matches!(effect.kind, Kind::Hazard(_));
+        if !elsewhere && !(self.mode.sourced && is_unresolved(&effect.kind)) {
+            self.keep(position, effect);
+        }
+    }
+
+    fn keep(&mut self, position: usize, effect: Effect) {
+        let Record { effects, origin, seen } = &mut self.record;
+        let effect = match effects.len() {
+            ..MAX_EFFECTS => Effect { origin: origin.clone(), ..effect },
+            _ => Effect::certain(Kind::Opaque("it has more than 200,000 effects".to_owned())),
+        };
+        if key(&effect).is_none_or(|key| seen.insert(key)) {
+            effects.insert(position.min(effects.len()), effect);
+        }
+    }
+
+    /// Records a command ahead of the effects that it had, which start at `position`.
+    pub(super) fn ran(&mut self, position: usize, command: Command) {
+        self.emit_at(position, Effect::certain(Kind::Run(command)));
+    }
+
+    pub(super) fn opaque(&mut self, cause: &str) {
+        self.emit(Effect::certain(Kind::Opaque(cause.to_owned())));
+    }
+
+    /// Unlike a value that is not known, this is not ignored in a sourced file.
+    pub(super) fn passed_limit(&mut self, cause: &str) {
+        if !self.mode.remote {
+            self.keep(usize::MAX, Effect::certain(Kind::Opaque(cause.to_owned())));
+        }
+    }
+
+    pub(super) fn hazard(&mut self, hazard: Hazard) {
+        let advice = match hazard {
+            Hazard::GitForcePush => Some("Push new commits, or push to a new branch."),
+            Hazard::GitDiscard => Some("`git stash -u` sets changes aside without losing them."),
+            Hazard::PackagePublish => Some("A `--dry-run` shows what would be published."),
+            Hazard::RemoteCodeExec => {
+                Some("Save the download and have the user review and run it.")
+            }
+            Hazard::DbDestroy | Hazard::InfraDestroy | Hazard::DiskDestroy => None,
+        };
+        self.emit(Effect { advice, ..Effect::certain(Kind::Hazard(hazard)) });
+    }
+
+    pub(super) fn place(&self, word: &Text, follows: bool, state: &State) -> Place {
+        if word.is_empty() {
+            return Place::Nowhere;
+        }
+        if let Some(listing) = word.parse().ok().and_then(|mark| self.disk.listing(mark)) {
+            return Place::Listed(listing.tree);
+        }
+        let word = self.disk.blur(word);
+        let here = word.strip_prefix("/proc/self/cwd/").map(|rest| word.with(rest));
+        let full = match here.as_ref().unwrap_or(&word) {
+            word if word.starts_with(UNKNOWN) => word.clone(),
+            word => state.cwd.child(word),
+        };
+        if let Some((prefix, rest)) = full.split_once(UNKNOWN) {
+            let suffix = rest.rsplit(UNKNOWN).next().filter(|_| !full.secret).unwrap_or_default();
+            let prefix = match prefix {
+                _ if rest.contains("/..") => String::new(),
+                _ if full.secret => self.existing_part(Path::new(prefix)),
+                _ => prefix.to_owned(),
+            };
+            return Place::Partial { prefix, suffix: suffix.to_owned() };
+        }
+        let path = self.disk.through_links(PathBuf::from(&full.text), follows);
+        // Text that names a file, or a new one in a directory that it names, is no secret.
+        let beside = |parent: &Path| parent.parent().is_some() && self.disk.is_directory(parent);
+        let is_path = || word.contains('/') && path.parent().is_some_and(beside);
+        if full.secret && !self.disk.exists(&path) && !is_path() {
+            return Place::Withheld(self.existing_part(&path));
+        }
+        Place::Known(path)
+    }
+
+    fn existing_part(&self, path: &Path) -> String {
+        let directory = path.ancestors().find(|directory| self.disk.is_directory(directory));
+        directory.map(|it| it.join("").to_string_lossy().into_owned()).unwrap_or_default()
+    }
+
+    pub(super) fn act(&mut self, op: Op, place: Place, follows: bool) {
+        let device = place.known().filter(|_| op == Op::Write).and_then(Path::to_str);
+        let device = device.and_then(|path| path.strip_prefix("/dev/"));
+        if device.is_some_and(|name| DISKS.iter().any(|disk| name.starts_with(disk))) {
+            self.hazard(Hazard::DiskDestroy);
+        }
+        if place.known().is_some_and(|path| path.parent() == Some(Path::new("/dev/fd"))) {
+            return;
+        }
+        if let Some(target) = place.target(op, follows) {
+            self.emit(Effect::certain(Kind::File { op, target }));
+        }
+    }
+
+    /// What is on standard input, unless that is the terminal.
+    pub(super) fn input(&self) -> Option<Stream> {
+        self.inputs.get(&0).map(|input| input.stream.clone())
+    }
+
+    pub(super) fn read(&mut self, word: &Text, state: &State) -> Stream {
+        let number = word.strip_prefix("/dev/fd/").or(word.strip_prefix("/proc/self/fd/"));
+        let descriptor =
+            if &**word == "/dev/stdin" { Some(0) } else { number.and_then(|n| n.parse().ok()) };
+        if let Some(input) = descriptor.and_then(|descriptor| self.inputs.get(&descriptor)) {
+            return input.stream.clone();
+        }
+        let place = self.place(word, true, state);
+        let content = match place.known() {
+            Some(path) if self.disk.is_directory(path) => return Stream::default(),
+            Some(path) => self.disk.content(path),
+            None => Stream::unknown(
+                place.clone().target(Op::Read, true).map(Source::file).unwrap_or_default(),
+            ),
+        };
+        self.act(Op::Read, place, true);
+        content
+    }
+
+    /// Notes what a file will hold, for the commands that follow.
+    pub(super) fn store(&mut self, place: &Place, content: Stream, appends: bool) {
+        let Some(path) = place.known().filter(|_| !self.mode.remote) else { return };
+        if path == Path::new("/dev/stdout") {
+            return self.print(&content);
+        }
+        if path.starts_with("/dev") && !path.starts_with("/dev/shm") {
+            return;
+        }
+        let mut all = Stream::default();
+        if appends || self.mode.uncertain {
+            all = self.disk.take_content(path);
+            if !appends && !all.is_empty() {
+                all.append(&Stream::line(&Text::default()));
+                all.loose = true;
+            }
+        }
+        all.append(&content);
+        self.disk.make(path, Made::File(all));
+    }
+
+    pub(super) fn request(&mut self, method: Option<&str>, url: &Text, certainty: Certainty) {
+        let url = match self.disk.blur(url) {
+            url if url.secret => Address::Partial(origin_of(&url).unwrap_or_default()),
+            url => match url.split_once(UNKNOWN) {
+                Some((start, _)) => Address::Partial(start.to_owned()),
+                None => Address::Url(url.text),
+            },
+        };
+        let request = Kind::Request { method: method.map(str::to_uppercase), url };
+        self.emit(Effect { certainty, ..Effect::certain(request) });
+    }
+
+    /// Records that `text`, and the files that it came from, leave for the URL `to`.
+    pub(super) fn send(&mut self, text: &Text, kind: fn(String) -> Data, to: Option<&Text>) {
+        let to = to
+            .and_then(|to| to.known().filter(|_| !to.secret).map(str::to_owned).or(origin_of(to)));
+        let data =
+            text.contains(|c: char| c.is_ascii_alphanumeric()).then(|| kind(text.text.clone()));
+        // A credential in an authorization header is judged as that, wherever it was read from.
+        let files =
+            if matches!(data, Some(Data::Authorization(_))) { &[] } else { text.source.files() };
+        for data in data.into_iter().chain(files.iter().cloned().map(Data::Files)) {
+            self.emit(Effect::certain(Kind::Send { data, to: to.clone() }));
+        }
+    }
+
+    pub(super) fn send_stream(&mut self, stream: &Stream, to: Option<&Text>) {
+        self.send(&stream.written(), Data::Text, to);
+    }
+}
+
+/// The scheme and host of a URL, which hold no credential.
+fn origin_of(url: &str) -> Option<String> {
+    let (scheme, rest) = url.split_once("://")?;
+    let host = rest.split(['/', '?', '#']).next()?.rsplit('@').next()?;
+    let plausible = |c: char| c.is_ascii_alphanumeric() || ".-:[]".contains(c);
+    let is_host =
+        (host.contains('.') || host.starts_with("localhost")) && host.chars().all(plausible);
+    (is_host && scheme.chars().all(plausible)).then(|| format!("{scheme}://{host}/"))
+}

@@ -1,0 +1,244 @@
+//! The shell's state on one path through a command's branches.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::rc::Rc;
+
+use super::interpreter::Mode;
+use super::syntax::Node;
+use super::text::{Text, among};
+use crate::host::Host;
+
+/// More paths than this are merged into one, in which what differs is unknown.
+const MAX_PATHS: usize = 12;
+
+/// The elements by key. A scalar has the key `0`, and an unset variable has none.
+pub(super) type Variable = Rc<Vec<(String, Text)>>;
+
+#[derive(Clone, PartialEq)]
+pub(super) struct State {
+    pub(super) cwd: Rc<Text>,
+    /// `$0`, then the positional parameters.
+    pub(super) arguments: Rc<Vec<Text>>,
+    pub(super) variables: Rc<BTreeMap<String, Variable>>,
+    /// What the running function's local variables hide.
+    pub(super) hidden: Vec<(String, Option<Variable>)>,
+    pub(super) functions: Rc<BTreeMap<String, Function>>,
+    pub(super) options: Options,
+    /// A variable was set that can make a harmless program run another.
+    pub(super) steered: bool,
+    /// Whether the last command succeeded, if that is known.
+    pub(super) status: Option<bool>,
+    pub(super) flow: Flow,
+}
+
+#[derive(Clone)]
+pub(super) struct Function {
+    pub(super) body: Rc<Node>,
+    /// That of the source that defined it.
+    pub(super) mode: Mode,
+}
+
+impl PartialEq for Function {
+    fn eq(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.body, &other.body)
+    }
+}
+
+impl Eq for Function {}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct Options {
+    pub(super) dotglob: bool,
+    pub(super) globstar: bool,
+    pub(super) nocaseglob: bool,
+    pub(super) noglob: bool,
+    pub(super) nullglob: bool,
+}
+
+impl Options {
+    pub(super) fn switch(&mut self, name: &str, on: bool) {
+        match name {
+            "dotglob" | "globdots" => self.dotglob = on,
+            "globstar" => self.globstar = on,
+            "nocaseglob" => self.nocaseglob = on,
+            "noglob" => self.noglob = on,
+            "nullglob" => self.nullglob = on,
+            _ => {}
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Flow {
+    Onward,
+    /// Leaves this many loops.
+    Break(usize),
+    Continue(usize),
+    Return,
+    Exit,
+}
+
+impl State {
+    pub(super) fn new(cwd: &Path) -> Self {
+        Self {
+            cwd: Rc::new(cwd.into()),
+            arguments: Rc::new(vec!["bash".into()]),
+            variables: Rc::default(),
+            hidden: Vec::new(),
+            functions: Rc::default(),
+            options: Options::default(),
+            steered: false,
+            status: None,
+            flow: Flow::Onward,
+        }
+    }
+
+    pub(super) fn with_status(self, status: Option<bool>) -> Self {
+        Self { status, ..self }
+    }
+
+    pub(super) fn positional(&self) -> &[Text] {
+        self.arguments.get(1..).unwrap_or_default()
+    }
+
+    pub(super) fn set_positional(&mut self, values: &[Text]) {
+        self.arguments = Rc::new(self.arguments.iter().take(1).chain(values).cloned().collect());
+    }
+
+    /// A variable that the command itself has set.
+    pub(super) fn own(&self, name: &str) -> Option<&Variable> {
+        self.variables.get(name)
+    }
+
+    /// `None` if neither the command nor the environment has it: the agent's shell still may.
+    pub(super) fn variable(&self, name: &str, host: &Host) -> Option<Variable> {
+        if let Some(variable) = self.own(name) {
+            return Some(variable.clone());
+        }
+        let value = match (name, host.var(name)) {
+            ("PWD", _) => Text::clone(&self.cwd),
+            ("OLDPWD", _) => return None,
+            ("IFS", _) => " \t\n".into(),
+            // No rule can name a number that differs on each run, so any stands for all.
+            ("RANDOM" | "SRANDOM" | "BASHPID" | "PPID" | "EPOCHSECONDS", _) => "12345".into(),
+            (_, Some(value)) => Text { secret: looks_secret(name, value), ..value.into() },
+            ("HOME", None) => host.home().into(),
+            ("USER" | "LOGNAME", None) => Text::from(host.home()).base_name(),
+            _ => return None,
+        };
+        Some(scalar(value))
+    }
+
+    pub(super) fn value(&self, name: &str, host: &Host) -> Option<Text> {
+        self.variable(name, host)
+            .map(|variable| element(&variable, "0").cloned().unwrap_or_default())
+    }
+
+    pub(super) fn set(&mut self, name: &str, value: Text) {
+        self.steered |= steers(name) && !matches!(&*value, "" | "cat" | "0" | "1");
+        self.restore(name, Some(scalar(value)));
+    }
+
+    pub(super) fn restore(&mut self, name: &str, variable: Option<Variable>) {
+        let variables = Rc::make_mut(&mut self.variables);
+        match variable {
+            Some(variable) => variables.insert(name.to_owned(), variable),
+            None => variables.remove(name),
+        };
+    }
+
+    /// The elements of a variable, to change them in place.
+    pub(super) fn elements(&mut self, name: &str) -> &mut Vec<(String, Text)> {
+        self.steered |= steers(name);
+        Rc::make_mut(Rc::make_mut(&mut self.variables).entry(name.to_owned()).or_default())
+    }
+
+    pub(super) fn set_array(&mut self, name: &str, values: impl IntoIterator<Item = Text>) {
+        *self.elements(name) = (0..).map(|key: usize| key.to_string()).zip(values).collect();
+    }
+
+    /// One state that covers this one and `other`.
+    pub(super) fn widen(mut self, other: &Self) -> Self {
+        self.cwd = Text::covering([&*self.cwd, &*other.cwd]).into();
+        if self.arguments != other.arguments {
+            self.set_positional(&[Text::unknown()]);
+        }
+        let names = self.variables.keys().chain(other.variables.keys());
+        let changed = names.filter(|name| self.own(name) != other.own(name));
+        for name in changed.cloned().collect::<BTreeSet<_>>() {
+            let both = [self.own(&name), other.own(&name)];
+            let values = both.into_iter().flatten().flat_map(|v| v.iter().map(|(_, value)| value));
+            let mut cover = Text::covering(values);
+            if both.contains(&None) {
+                cover = cover.blank();
+            }
+            self.restore(&name, Some(scalar(cover)));
+        }
+        for (name, function) in other.functions.iter() {
+            if !self.functions.contains_key(name) {
+                Rc::make_mut(&mut self.functions).insert(name.clone(), function.clone());
+            }
+        }
+        self.options.dotglob |= other.options.dotglob;
+        self.options.globstar |= other.options.globstar;
+        self.options.noglob &= other.options.noglob;
+        self.steered |= other.steered;
+        self.flow = self.flow.min(other.flow);
+        self.with_status(None)
+    }
+}
+
+/// Drops repeated states, and merges the rest if they are too many.
+pub(super) fn join(states: Vec<State>) -> Vec<State> {
+    if states.len() < 2 {
+        return states;
+    }
+    let mut distinct: Vec<State> = Vec::new();
+    for mut state in states {
+        let status = state.status;
+        let same = distinct.iter_mut().find(|other| {
+            state.status = other.status;
+            **other == state
+        });
+        match same {
+            Some(same) => same.status = same.status.filter(|_| same.status == status),
+            None => distinct.push(state.with_status(status)),
+        }
+        if distinct.len() > MAX_PATHS {
+            distinct.sort_by_key(|state| state.flow);
+            let groups = distinct.chunk_by(|a, b| a.flow == b.flow);
+            distinct = groups.filter_map(|group| widened(group.to_vec())).collect();
+        }
+    }
+    distinct
+}
+
+pub(super) fn widened(states: Vec<State>) -> Option<State> {
+    states.into_iter().reduce(|cover, state| cover.widen(&state))
+}
+
+pub(super) fn scalar(value: Text) -> Variable {
+    Rc::new(vec![("0".to_owned(), value)])
+}
+
+pub(super) fn element<'a>(variable: &'a Variable, key: &str) -> Option<&'a Text> {
+    variable.iter().find(|(found, _)| found == key).map(|(_, value)| value)
+}
+
+fn looks_secret(name: &str, value: &str) -> bool {
+    let name = name.to_ascii_uppercase();
+    let telling = ["KEY", "TOKEN", "SECRET", "PASS", "AUTH", "CREDENTIAL", "PRIVATE", "COOKIE"];
+    telling.iter().any(|part| name.contains(part))
+        || (!value.starts_with('/') && (value.len() >= 16 || value.contains('@')))
+}
+
+fn steers(name: &str) -> bool {
+    among("PATH HOME ENV BASH_ENV VISUAL BROWSER SHELL PS4 PROMPT_COMMAND AWKPATH", name)
+        || ["LD_", "DYLD_", "GIT_", "LESS", "XDG_", "MAN"]
+            .iter()
+            .any(|start| name.starts_with(start))
+        || ["PAGER", "EDITOR", "_OPTIONS", "_OPTS", "_CONFIG_PATH"]
+            .iter()
+            .any(|e| name.ends_with(e))
+}

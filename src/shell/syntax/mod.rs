@@ -1,0 +1,183 @@
+//! From source text to a tree of commands.
+//!
+//! `brush-parser` supplies the command grammar. Its own tokenizer and word parser recurse without
+//! a bound and backtrack exponentially on nested quotes, so the tokens come from a single pass
+//! here, which also counts the nesting before the grammar sees it.
+
+mod grammar;
+mod statements;
+mod words;
+
+use std::ops::Range;
+use std::rc::Rc;
+
+pub(super) use statements::Parser;
+
+pub(super) const MAX_NESTING: usize = 64;
+pub(super) const TOO_DEEP: &str = "it is nested more than 64 levels deep";
+
+#[derive(Debug)]
+pub(super) enum Node {
+    Simple(Simple),
+    List(Vec<Node>),
+    /// `a && b || c`. Each later command has the outcome that lets it run.
+    Chain(Box<Node>, Vec<(bool, Node)>),
+    Pipeline(Vec<Node>),
+    Not(Box<Node>),
+    Subshell(Box<Node>),
+    If(Vec<(Node, Node)>, Option<Box<Node>>),
+    For {
+        name: String,
+        words: Option<Vec<Word>>,
+        body: Box<Node>,
+    },
+    Loop(Box<Loop>),
+    Case(Word, Vec<Arm>),
+    Arithmetic(Word),
+    Function(String, Rc<Node>),
+    /// A compound command, with its redirections as a command of no words.
+    Redirected(Box<Node>, Simple),
+    /// Source that cannot be read, and why.
+    Invalid(&'static str),
+}
+
+#[derive(Debug)]
+pub(super) struct Simple {
+    pub(super) words: Vec<Word>,
+    pub(super) redirects: Vec<Redirect>,
+    pub(super) written: Rc<str>,
+}
+
+#[derive(Debug)]
+pub(super) struct Loop {
+    pub(super) condition: Node,
+    /// The outcome of the condition that lets the body run.
+    pub(super) proceeds_on: bool,
+    pub(super) body: Node,
+    pub(super) step: Option<Node>,
+}
+
+#[derive(Debug)]
+pub(super) struct Arm {
+    pub(super) patterns: Vec<Word>,
+    pub(super) body: Node,
+    pub(super) falls_through: bool,
+}
+
+#[derive(Debug)]
+pub(super) struct Redirect {
+    pub(super) descriptor: i32,
+    pub(super) direction: Direction,
+    pub(super) word: Word,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Direction {
+    Read,
+    Write,
+    Append,
+    ReadWrite,
+    CopyInput,
+    CopyOutput,
+    /// A here-document or here-string.
+    Here,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(super) struct Word {
+    pub(super) pieces: Vec<Piece>,
+    span: Range<usize>,
+}
+
+#[derive(Debug, Clone)]
+pub(super) enum Piece {
+    /// Unquoted text, in which braces, tildes and globs are special.
+    Bare(String),
+    Quoted(String),
+    Parameter {
+        parameter: Rc<Parameter>,
+        quoted: bool,
+    },
+    Command {
+        body: Rc<Node>,
+        quoted: bool,
+    },
+    Arithmetic(Rc<Word>),
+    /// `<(body)` or `>(body)`.
+    Process {
+        body: Rc<Node>,
+        reads: bool,
+    },
+    /// The `(a b)` of an assignment.
+    Array(Rc<[Word]>),
+}
+
+/// `${name[index] operator operand / second}`
+#[derive(Debug, Default)]
+pub(super) struct Parameter {
+    pub(super) name: String,
+    pub(super) index: Option<Word>,
+    pub(super) indirect: bool,
+    pub(super) length: bool,
+    pub(super) operator: &'static str,
+    pub(super) operand: Word,
+    pub(super) second: Option<Word>,
+}
+
+/// A word of the form `name[index]+=value`.
+pub(super) struct Assignment {
+    pub(super) name: String,
+    pub(super) index: Option<Word>,
+    pub(super) appends: bool,
+    pub(super) value: Word,
+}
+
+impl Word {
+    pub(super) fn of(pieces: Vec<Piece>) -> Self {
+        Self { pieces, span: 0..0 }
+    }
+
+    /// The text of a word with no quoting and no expansion.
+    pub(super) fn bare(&self) -> Option<&str> {
+        match self.pieces.as_slice() {
+            [Piece::Bare(text)] => Some(text),
+            _ => None,
+        }
+    }
+
+    /// The word as an assignment. An element of an array literal, `[index]=value`, has no name.
+    pub(super) fn assignment(&self) -> Option<Assignment> {
+        let Some(Piece::Bare(first)) = self.pieces.first() else { return None };
+        let (name, rest) = first.split_at(first.find(|c| !is_name_char(c))?);
+        if !rest.starts_with(['=', '+', '[']) || name.starts_with(|c: char| c.is_ascii_digit()) {
+            return None;
+        }
+        let mut pieces = self.pieces.clone();
+        *pieces.first_mut()? = Piece::Bare(rest.strip_prefix('[').unwrap_or(rest).to_owned());
+        let mut index = None;
+        if rest.starts_with('[') {
+            let (at, (inside, after)) = pieces.iter().enumerate().find_map(|(at, p)| match p {
+                Piece::Bare(text) => Some((at, text.split_once(']')?)),
+                _ => None,
+            })?;
+            let (inside, after) = (Piece::Bare(inside.to_owned()), Piece::Bare(after.to_owned()));
+            let mut head: Vec<_> = pieces.splice(..=at, [after]).take(at).collect();
+            head.push(inside);
+            index = Some(Self::of(head));
+        }
+        let Some(Piece::Bare(text)) = pieces.first_mut() else { return None };
+        let appends = text.starts_with('+');
+        *text = text.strip_prefix(if appends { "+=" } else { "=" })?.to_owned();
+        pieces.retain(|piece| !matches!(piece, Piece::Bare(text) if text.is_empty()));
+        let named = !name.is_empty() || index.is_some();
+        named.then(|| Assignment { name: name.to_owned(), index, appends, value: Self::of(pieces) })
+    }
+}
+
+fn is_name_char(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_'
+}
+
+pub(super) fn is_name(text: &str) -> bool {
+    text.starts_with(|c: char| !c.is_ascii_digit()) && text.chars().all(is_name_char)
+}

@@ -1,0 +1,194 @@
+//! The abstract value of a word: text with gaps, and where it came from.
+
+use std::ops::Deref;
+use std::rc::Rc;
+
+use crate::effect::{Target, UNKNOWN};
+
+/// The most words that one expansion may give.
+pub(super) const MAX_WORDS: usize = 10_000;
+/// From here on, a private-use character stands for any one name of a long file listing.
+pub(super) const FIRST_LISTING: u32 = 0x10_F000;
+
+#[derive(Debug, Clone, Default)]
+pub(super) struct Text {
+    /// Holds [`UNKNOWN`] for each part that is only known at run time.
+    pub(super) text: String,
+    /// The true value is only some of these lines, as after `ls -t | head -1`.
+    pub(super) loose: bool,
+    /// It was learned from a file's content or a credential, so no effect may repeat it.
+    pub(super) secret: bool,
+    pub(super) source: Source,
+}
+
+/// What flowed into a value or a stream.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Source {
+    pub(super) download: bool,
+    files: Option<Rc<Vec<Target>>>,
+}
+
+impl Source {
+    pub(super) fn file(target: Target) -> Self {
+        Self { download: false, files: Some(vec![target].into()) }
+    }
+
+    pub(super) fn download() -> Self {
+        Self { download: true, files: None }
+    }
+
+    pub(super) fn files(&self) -> &[Target] {
+        self.files.as_deref().map_or(&[], Vec::as_slice)
+    }
+
+    pub(super) fn merge(&mut self, other: &Self) {
+        self.download |= other.download;
+        match (&mut self.files, &other.files) {
+            (None, theirs) => self.files.clone_from(theirs),
+            (Some(ours), Some(theirs)) if !Rc::ptr_eq(ours, theirs) && ours.len() < MAX_WORDS => {
+                Rc::make_mut(ours).extend(theirs.iter().cloned());
+            }
+            _ => {}
+        }
+    }
+}
+
+pub(super) fn is_gap(c: char) -> bool {
+    c == UNKNOWN || u32::from(c) >= FIRST_LISTING
+}
+
+impl Text {
+    pub(super) fn unknown() -> Self {
+        UNKNOWN.to_string().into()
+    }
+
+    pub(super) fn is_known(&self) -> bool {
+        self.is_ascii() || !self.contains(is_gap)
+    }
+
+    pub(super) fn known(&self) -> Option<&str> {
+        self.is_known().then_some(self)
+    }
+
+    /// The text, if it is known and the only possibility.
+    pub(super) fn exact(&self) -> Option<&str> {
+        self.known().filter(|_| !self.loose)
+    }
+
+    /// Other text of the same origin.
+    pub(super) fn with(&self, text: impl Into<String>) -> Self {
+        let (loose, secret) = (self.loose, self.secret);
+        Self { text: text.into(), loose, secret, source: self.source.clone() }
+    }
+
+    /// Unknown text of the same origin.
+    pub(super) fn blank(&self) -> Self {
+        Self { source: self.source.clone(), ..Self::unknown() }
+    }
+
+    pub(super) fn push(&mut self, other: &Self) {
+        self.text.push_str(other);
+        self.absorb(other);
+    }
+
+    /// Takes on the origin of `other`.
+    pub(super) fn absorb(&mut self, other: &Self) {
+        self.loose |= other.loose;
+        self.secret |= other.secret;
+        self.source.merge(&other.source);
+    }
+
+    pub(super) fn join<'a>(parts: impl IntoIterator<Item = &'a Self>, separator: &str) -> Self {
+        let mut joined = Self::default();
+        for (index, part) in parts.into_iter().enumerate() {
+            joined.text.push_str(if index > 0 { separator } else { "" });
+            joined.push(part);
+        }
+        joined
+    }
+
+    /// This directory's entry `name`, or `name` itself if that is absolute.
+    pub(super) fn child(&self, name: &Self) -> Self {
+        if self.is_empty() || name.starts_with('/') {
+            return name.clone();
+        }
+        let mut child = self.with(format!("{}/", self.trim_end_matches('/')));
+        child.push(name);
+        child
+    }
+
+    pub(super) fn suffixed(&self, suffix: &str) -> Self {
+        self.with(format!("{}{suffix}", self.text))
+    }
+
+    /// The last component of a path.
+    pub(super) fn base_name(&self) -> Self {
+        match self.trim_end_matches('/').rsplit('/').next().unwrap_or_default() {
+            "" if !self.is_empty() => self.with("/"),
+            name => self.with(name.replace(is_gap, &UNKNOWN.to_string())),
+        }
+    }
+
+    /// Each line, as a value of its own. A NUL ends a line too.
+    pub(super) fn each_line(&self) -> impl Iterator<Item = Self> {
+        self.split_terminator(['\n', '\0']).map(|line| Self { loose: false, ..self.with(line) })
+    }
+
+    /// One value that covers them all: what they start with, then a gap.
+    pub(super) fn covering<'a>(values: impl IntoIterator<Item = &'a Self>) -> Self {
+        let mut values = values.into_iter();
+        let Some(mut cover) = values.next().cloned() else { return Self::unknown() };
+        let mut differ = cover.loose;
+        for value in values {
+            differ |= value.text != cover.text || value.loose;
+            let shared = cover.chars().zip(value.chars()).take_while(|(a, b)| a == b);
+            let length = if cover.loose || value.loose { 0 } else { shared.count() };
+            cover.text = cover.chars().take(length).collect();
+            cover.absorb(value);
+        }
+        if differ && !cover.ends_with(UNKNOWN) {
+            cover.text.push(UNKNOWN);
+        }
+        Self { loose: false, ..cover }
+    }
+}
+
+impl Deref for Text {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.text
+    }
+}
+
+impl From<String> for Text {
+    fn from(text: String) -> Self {
+        Self { text, ..Self::default() }
+    }
+}
+
+impl From<&str> for Text {
+    fn from(text: &str) -> Self {
+        text.to_owned().into()
+    }
+}
+
+impl From<&std::path::Path> for Text {
+    fn from(path: &std::path::Path) -> Self {
+        path.to_string_lossy().into_owned().into()
+    }
+}
+
+impl PartialEq for Text {
+    fn eq(&self, other: &Self) -> bool {
+        let flags = |text: &Self| (text.loose, text.secret, text.source.download);
+        self.text == other.text && flags(self) == flags(other)
+    }
+}
+
+impl Eq for Text {}
+
+/// Whether `word` is in a list that is separated by spaces.
+pub(super) fn among(list: &str, word: &str) -> bool {
+    list.split_ascii_whitespace().any(|item| item == word)
+}
