@@ -8,6 +8,7 @@
     clippy::string_slice
 )]
 
+mod code;
 mod completions;
 mod conversation;
 mod payloads;
