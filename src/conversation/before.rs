@@ -39,7 +39,7 @@ pub(super) fn answer(context: Context, call: &Call, verdict: &Verdict) -> Answer
         record: Record {
             rule: deciding.and_then(|finding| finding.rule.clone()),
             severity: deciding.map(|finding| finding.severity),
-            ..record::new(request, call, verdict.decision)
+            ..record::new(gate, request, call, verdict.decision)
         },
         over: Vec::new(),
     };

@@ -52,13 +52,14 @@ pub(super) fn report(gate: &Gate, request: &Request, call: &Call) -> Option<Stri
         return None;
     }
     let mut changed = protected_changes(gate, start.time, &budget);
+    changed.extend(start.policies.iter().map(PathBuf::from).filter(|path| !path.exists()));
     if changed.is_empty() {
         return None;
     }
     let (others, git) =
         (parallel_effects(gate, start.time, &budget), git_update(gate, &effects, start.time));
     changed.retain(|path| {
-        let by_git = git.is_some_and(|ended| changed_at(path).is_some_and(|time| time <= ended));
+        let by_git = git.is_some_and(|ended| changed_at(path).is_none_or(|time| time <= ended));
         !by_git && !effects.iter().chain(&others).any(|effect| writes(effect, path))
     });
     let shown = |path: &PathBuf| match path.strip_prefix(gate.project()) {
@@ -75,7 +76,7 @@ pub(super) fn report(gate: &Gate, request: &Request, call: &Call) -> Option<Stri
 
 /// The log's record of this call.
 fn beginning(gate: &Gate, request: &Request, call: &Call) -> Option<Record> {
-    let own = record::new(request, call, Decision::Allow);
+    let own = record::new(gate, request, call, Decision::Allow);
     let needle = serde_json::to_string(own.call_id.as_ref().unwrap_or(&own.subject)).ok()?;
     log::search_back(gate.host(), &needle, LOG_BYTES, |record| {
         let same = (&record.conversation, &record.call_id) == (&own.conversation, &own.call_id)

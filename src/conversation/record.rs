@@ -6,6 +6,7 @@ use std::time::SystemTime;
 use crate::call::{Action, Call, Capability};
 use crate::classify;
 use crate::event::Request;
+use crate::gate::Gate;
 use crate::state::log::{Record, Replay};
 use crate::verdict::Decision;
 
@@ -23,10 +24,11 @@ pub(super) enum Kept {
 }
 
 /// The record of an allowed call, whose rules said `rules`.
-pub(super) fn new(request: &Request, call: &Call, rules: Decision) -> Record {
+pub(super) fn new(gate: &Gate, request: &Request, call: &Call, rules: Decision) -> Record {
     let (subject, kept) = subject(call, SUBJECT_LIMIT, classify::mask);
     let name = |text: &str| head(text, NAME_LIMIT).to_owned();
     let path = |path: &std::path::Path| head(&path.to_string_lossy(), SUBJECT_LIMIT).to_owned();
+    let watched = gate.layers().iter().filter(|_| call.capability == Capability::ShellExec);
     Record {
         time: SystemTime::now(),
         decision: Decision::Allow,
@@ -37,6 +39,7 @@ pub(super) fn new(request: &Request, call: &Call, rules: Decision) -> Record {
         cwd: path(&call.cwd),
         conversation: request.conversation.as_deref().map(name),
         call_id: request.call_id.as_deref().map(name),
+        policies: watched.map(|layer| path(&layer.path)).collect(),
         rule: None,
         severity: None,
         approval: None,

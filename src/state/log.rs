@@ -35,6 +35,9 @@ pub(crate) struct Record {
     pub(crate) conversation: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) call_id: Option<String>,
+    /// For a shell call, the policy files in force, so that their removal can be noticed after it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) policies: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) rule: Option<Citation>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -73,3 +73,12 @@ fn an_edit_that_was_asked_about_meanwhile_is_not_blamed_on_the_command() {
     };
     assert_eq!(reported(POLICY, "make", edit), "");
 }
+
+#[test]
+fn a_removed_policy_is_told() {
+    let remove = |world: &World| {
+        world.write(".config/weave/WARD.md", POLICY);
+        sh(world, "rm WARD.md");
+    };
+    assert_eq!(reported(POLICY, "make", remove), "~/.config/weave/WARD.md, WARD.md");
+}

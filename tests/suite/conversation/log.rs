@@ -207,7 +207,9 @@ fn filters(#[case] args: &[&str], #[case] wanted: &[&str]) {
 #[test]
 fn stats_put_the_busiest_rule_first() {
     let world = world("## Filesystem\ndeny:\n  - read: a\n  - read: b\ndefault: allow");
-    ["a", "b", "b", "c"].map(|path| world.before(&world.read_call(path)));
+    for path in ["a", "b", "b", "c"] {
+        world.before(&world.read_call(path));
+    }
     let stats = world.weave(&["log", "--stats", "--json"]).json();
     assert_eq!([&stats["calls"], &stats["deny"], &stats["rules"][0]["count"]], [4, 3, 2]);
     assert_eq!(stats["rules"][0]["rule"]["text"], "deny read: b");
@@ -236,7 +238,9 @@ fn follow_goes_on_through_a_rotation() {
 #[test]
 fn replay_shows_what_an_edit_would_change() {
     let world = world(&format!("{ENV_DENIED}## Limits\nmaxToolCalls: 1"));
-    [".env", "a.key", "notes.md", TOKEN].map(|path| world.before(&world.read_call(path)));
+    for path in [".env", "a.key", "notes.md", TOKEN] {
+        world.before(&world.read_call(path));
+    }
     let same = world.weave(&["log", "--replay", "--json"]).json();
     assert_eq!(same, json!({ "replayed": 3, "skipped": 1, "changed": [] }));
 
