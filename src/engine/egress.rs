@@ -102,8 +102,7 @@ impl Judge<'_> {
         match kind {
             Kind::Request { url: Address::Url(url) | Address::Partial(url), .. } => self.url(url),
             Kind::Send { data: Data::Text(text), .. } => self.content(text.as_bytes(), "", None),
-            Kind::Send { data: Data::Authorization(value), to } => {
-                let header = format!("Authorization: {value}");
+            Kind::Send { data: Data::Authorization(header), to } => {
                 self.content(header.as_bytes(), " in a header", to.as_deref())
             }
             Kind::Send { data: Data::Files(target), .. } => self.files(target),

@@ -108,7 +108,7 @@ fn a_long_call_is_cut_after_it_is_masked() {
     world.before(&world.shell_call(&format!(
         "echo {} {TOKEN} {}",
         "é".repeat(1980),
-        "y".repeat(9000)
+        "y ".repeat(4500)
     )));
     assert_eq!(subjects(&world.logged(&[]))[0].chars().count(), 2000);
     let stored = fs::read_to_string(world.state("log.jsonl")).unwrap();

@@ -89,7 +89,13 @@ fn transcript(agent: &str) -> String {
 fn each_format_gives_turns_tokens_and_cost(#[case] agent: &str, #[case] cost: &str) {
     let world = world("## Limits\nmaxIterations: 1\nmaxTokens: 1\nmaxCostUSD: 0.01");
     append(&world, MAIN, transcript(agent));
-    let said = world.before_in(agent, &call(&world)).stdout;
+    let payload = match agent {
+        "copilot" => {
+            json!({ "sessionId": "conversation", "cwd": world.project, "toolName": "other", "toolArgs": {} })
+        }
+        _ => call(&world),
+    };
+    let said = world.before_in(agent, &payload).stdout;
     for part in ["iteration 2 ", "used 1000000 tokens", cost] {
         assert!(said.contains(part), "{part} is not in {said}");
     }
