@@ -41,7 +41,13 @@ impl<'a> Reader<'a> {
             }
             while let Some((line, rest)) = lines.split_first() {
                 lines = rest;
-                self.line(&mut context, *line, &mut lines);
+                let list = context.list.as_ref().filter(|_| context.prose.is_none());
+                if list
+                    .and_then(|(list, _)| self.plain_file_rule(list, line, rest.first()))
+                    .is_none()
+                {
+                    self.line(&mut context, *line, &mut lines);
+                }
             }
         }
     }

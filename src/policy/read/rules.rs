@@ -1,10 +1,11 @@
 //! The items under `allow`, `requireApproval` and `deny`.
 
 use super::Reader;
+use super::keys::Setting;
 use crate::effect::Op;
 use crate::policy::diagnostic::quote;
-use crate::policy::syntax::{Entry, Node, Value};
-use crate::policy::words::{self, Keyword, Table};
+use crate::policy::syntax::{Entry, Line, Node, Value};
+use crate::policy::words::{self, Key, Keyword, Table};
 use crate::policy::{FileRule, Located, Position, Rule, Section, SectionKind, UrlRule};
 use crate::verdict::Decision;
 
@@ -127,6 +128,36 @@ impl<'a> Reader<'a> {
                 }
             }
         });
+    }
+
+    /// Reads `- read: GLOB` in its plainest form, which is most lines of a long policy, with none
+    /// of the general reader's work. `None` leaves the line to that reader.
+    pub(super) fn plain_file_rule(
+        &mut self,
+        list: &Setting,
+        line: &Line<'a>,
+        next: Option<&Line<'a>>,
+    ) -> Option<()> {
+        let Key::Rules(decision) = list.key else { return None };
+        let rest = line.text.strip_prefix("- ")?;
+        let after = |op: Op| Some((op, rest.strip_prefix(op.name())?.strip_prefix(": ")?));
+        let (op, path) = Op::ALL.into_iter().find_map(after)?;
+        let is_plain =
+            matches!(path.as_bytes(), [b'/' | b'.' | b'~', ..] | [b'*', b'*' | b'.', ..])
+                && path.bytes().all(|byte| byte.is_ascii_graphic());
+        let is_whole = next.is_none_or(|next| next.indent <= line.indent && !next.is_blank());
+        let is_meant = !list.guessed && !self.is_doubtful(line.at);
+        if !(is_plain && is_whole && is_meant && list.section == Some(SectionKind::Filesystem)) {
+            return None;
+        }
+        let at =
+            Position { column: line.at.column + (line.text.len() - path.len()) as u32, ..line.at };
+        let subject = FileRule { op: Some(op), path: path.to_owned() };
+        push(
+            &mut self.policy.filesystem,
+            Rule { at, decision, subject, except: Vec::new(), reason: None },
+        );
+        Some(())
     }
 
     fn draft(&mut self, kind: SectionKind, item: &Node<'a>) -> Draft {

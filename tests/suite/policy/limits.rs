@@ -122,6 +122,19 @@ const PIECES: &[&str] = &[
     "\n### Deny\n",
 ];
 
+const LINES: &[&str] = &[
+    "- read: /a",
+    "  - write: ~/b/**",
+    "    - list: **/c#d",
+    "- delete: *.e",
+    "    except: /a/b",
+    "  reason: no",
+    "# note",
+    "allow:",
+    "alow:",
+    "default: deny",
+];
+
 proptest! {
     #![proptest_config(ProptestConfig {
         cases: 2000,
@@ -129,6 +142,16 @@ proptest! {
         failure_persistence: None,
         ..ProptestConfig::default()
     })]
+
+    /// A comment keeps a line off the short path that plain rules take.
+    #[test]
+    fn a_comment_after_each_line_changes_nothing(lines in prop::collection::vec(prop::sample::select(LINES), 0..12)) {
+        let parse = |end: &str| {
+            let body: String = lines.iter().map(|line| format!("{line}{end}")).collect();
+            format!("{:?}", Policy::parse(format!("## Filesystem\ndeny:\n{body}")))
+        };
+        prop_assert_eq!(parse("\n"), parse(" # why\n"));
+    }
 
     #[test]
     fn every_error_points_into_the_file(pieces in prop::collection::vec(prop::sample::select(PIECES), 0..40)) {
