@@ -81,7 +81,8 @@ impl Shell<'_> {
         if !self.is_readable(&code) {
             return vec![state];
         }
-        let mode = Mode { in_file, sourced: self.mode.sourced || sourced, ..self.mode };
+        let (sourced, lenient) = (self.mode.sourced || sourced, self.mode.lenient || sourced);
+        let mode = Mode { in_file, sourced, lenient, ..self.mode };
         self.in_mode(mode, |shell| shell.evaluate(&Text { secret, ..code.text.into() }, state))
     }
 

@@ -158,6 +158,20 @@ impl<'a> Disk<'a> {
         }
     }
 
+    /// The parts of `tree` that the command will have copied there, as walks of their originals.
+    pub(super) fn copies(&self, tree: &Tree) -> Vec<Tree> {
+        let original = self.original(&tree.root);
+        let whole = (original != tree.root).then(|| (tree.root.clone(), original));
+        let inside = self.made_below(&tree.root).filter_map(|(path, made)| match made {
+            Made::Copy(original) if tree.max_depth.is_none() => {
+                Some((path.clone(), original.clone()))
+            }
+            _ => None,
+        });
+        let walk = |(onto, root)| Tree { root, onto: Some(onto), ..tree.clone() };
+        whole.into_iter().chain(inside).map(walk).collect()
+    }
+
     /// The character that stands for any one name of `listing`.
     pub(super) fn remember(&self, listing: Listing) -> char {
         let mut listings = self.listings.borrow_mut();

@@ -229,7 +229,9 @@ impl Shell<'_> {
         let variable = |name| state.value(name, self.host).unwrap_or_else(Text::unknown);
         let home = self.host.home();
         match user {
-            "" => Some(variable("HOME")),
+            "" => Some(
+                Some(variable("HOME")).filter(|it| !it.is_empty()).unwrap_or_else(|| home.into()),
+            ),
             "+" | "0" => Some(variable("PWD")),
             "-" => Some(variable("OLDPWD")),
             _ if home.ends_with(user) || self.host.var("USER") == Some(user) => Some(home.into()),

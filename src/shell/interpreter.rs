@@ -15,7 +15,7 @@ use crate::host::Host;
 /// How often loops and calls may run a command, in all.
 const FUEL: usize = 60_000;
 /// How much text expansions may produce, in all.
-const MAX_BYTES: usize = 128 << 20;
+const MAX_BYTES: usize = 32 << 20;
 /// The rounds of a loop that are followed one by one while its condition is known, and while not.
 const KNOWN_ROUNDS: usize = 1_000;
 const UNKNOWN_ROUNDS: usize = 3;
@@ -53,8 +53,10 @@ pub(super) struct Mode {
     pub(super) uncertain: bool,
     /// They come from a file, which a reason must not quote.
     pub(super) in_file: bool,
-    /// They come from a `source`d file, where what is not literal is ignored.
+    /// They come from a `source`d file, which often holds credentials and never-taken branches.
     pub(super) sourced: bool,
+    /// What is not known of their targets is ignored, and not unresolved.
+    pub(super) lenient: bool,
     /// They were computed from a file's content, so each of their words is secret.
     pub(super) secret: bool,
     /// They run on another machine, where only hazards matter.
@@ -236,8 +238,8 @@ impl<'a> Shell<'a> {
     /// A branch that cannot be reached is judged all the same, but changes nothing.
     fn untaken(&mut self, node: &Node, state: &State) {
         if !self.mode.sourced && self.proceeds() {
-            let state = State { flow: Flow::Onward, ..state.clone() };
-            let mode = Mode { uncertain: true, ..self.mode };
+            let state = State { flow: Flow::Onward, ..state.imagined() };
+            let mode = Mode { uncertain: true, lenient: true, ..self.mode };
             self.capture(|shell| shell.in_mode(mode, |shell| shell.step(node, vec![state])));
         }
     }
@@ -375,6 +377,10 @@ impl<'a> Shell<'a> {
             Some(words) => self.commands(words, &mut state).concat(),
             None => state.positional().to_vec(),
         };
+        if values.is_empty() {
+            state.set(name, Text::default());
+            self.untaken(body, &state);
+        }
         let (mut states, mut left) = (vec![state], Vec::new());
         for value in values {
             if states.is_empty() || !self.may_repeat() {
@@ -419,7 +425,8 @@ impl<'a> Shell<'a> {
         let mut inner = State { hidden: Vec::new(), ..state.clone() };
         inner.set_positional(arguments);
         let Mode { in_file, sourced, secret, .. } = function.mode;
-        let mode = Mode { in_file: in_file || self.mode.in_file, sourced, secret, ..self.mode };
+        let (in_file, lenient) = (in_file || self.mode.in_file, sourced || self.mode.lenient);
+        let mode = Mode { in_file, sourced, lenient, secret, ..self.mode };
         let run = |shell: &mut Self| shell.in_mode(mode, |s| s.run(&function.body, vec![inner]));
         let Some(mut states) = self.may_repeat().then(|| self.nested(run)).flatten() else {
             return vec![state.with_status(None)];

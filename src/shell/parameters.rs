@@ -193,7 +193,9 @@ impl Shell<'_> {
         let mut text = self.text(value, state);
         // What a sourced file assigns outright may be a credential.
         let literal = value.pieces.iter().all(|p| matches!(p, Piece::Bare(_) | Piece::Quoted(_)));
-        text.secret |= self.mode.sourced && literal;
+        let is_place =
+            ["DIR", "PATH", "FILE", "HOME", "ROOT"].iter().any(|end| name.ends_with(end));
+        text.secret |= self.mode.sourced && literal && !is_place;
         if let Some(index) = index {
             let key = self.key(name, index, state).unwrap_or_else(|| UNKNOWN.to_string());
             return set_element(state.elements(name), key, text);

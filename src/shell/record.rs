@@ -81,6 +81,7 @@ fn key(effect: &Effect) -> Option<(u8, String)> {
         _ if effect.certainty == Certainty::Possible => return None,
         Kind::File { op: Op::Read, target: Target::Path(path) } => (0, path.to_str()?.to_owned()),
         Kind::Run(command) => (1 + command.role as u8, command.words.join("\0")),
+        Kind::File { op: Op::Write, target: Target::Path(path) } => (5, path.to_str()?.to_owned()),
         Kind::Opaque(cause) => (4, cause.clone()),
         _ => return None,
     };
@@ -94,7 +95,8 @@ impl Shell<'_> {
 
     fn emit_at(&mut self, position: usize, effect: Effect) {
         let elsewhere = self.mode.remote && !matches!(effect.kind, Kind::Hazard(_));
-        if !elsewhere && !(self.mode.sourced && is_unresolved(&effect.kind)) {
+        let ignored = elsewhere || (self.mode.lenient && is_unresolved(&effect.kind));
+        if !ignored {
             self.keep(position, effect);
         }
     }
@@ -162,10 +164,8 @@ impl Shell<'_> {
             return Place::Partial { prefix, suffix: suffix.to_owned() };
         }
         let path = self.disk.through_links(PathBuf::from(&full.text), follows);
-        // Text that names a file, or a new one in a directory that it names, is no secret.
-        let beside = |parent: &Path| parent.parent().is_some() && self.disk.is_directory(parent);
-        let is_path = || word.contains('/') && path.parent().is_some_and(beside);
-        if full.secret && !self.disk.exists(&path) && !is_path() {
+        // Text that names a file is no secret.
+        if full.secret && !self.disk.exists(&path) {
             return Place::Withheld(self.existing_part(&path));
         }
         Place::Known(path)

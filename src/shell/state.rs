@@ -123,6 +123,8 @@ impl State {
             // No rule can name a number that differs on each run, so any stands for all.
             ("RANDOM" | "SRANDOM" | "BASHPID" | "PPID" | "EPOCHSECONDS", _) => "12345".into(),
             (_, Some(value)) => Text { secret: looks_secret(name, value), ..value.into() },
+            // A harness's sandbox may set it for the agent's shell alone.
+            ("TMPDIR", None) => "/tmp".into(),
             ("HOME", None) => host.home().into(),
             ("USER" | "LOGNAME", None) => Text::from(host.home()).base_name(),
             _ => return None,
@@ -156,6 +158,20 @@ impl State {
 
     pub(super) fn set_array(&mut self, name: &str, values: impl IntoIterator<Item = Text>) {
         *self.elements(name) = (0..).map(|key: usize| key.to_string()).zip(values).collect();
+    }
+
+    /// The state for a branch that is not taken. Most often an empty value is what keeps it from
+    /// running, as with `[ -n "$dir" ] && rm -r "$dir"/*`, so there such values are unknown.
+    pub(super) fn imagined(&self) -> Self {
+        let mut state = self.clone();
+        let is_empty = |variable: &Variable| variable.iter().all(|(_, value)| value.is_empty());
+        for (name, _) in self.variables.iter().filter(|(name, it)| is_empty(it) && *name != "IFS") {
+            state.restore(name, Some(scalar(Text::unknown())));
+        }
+        if self.positional().is_empty() {
+            state.set_positional(&[Text::unknown()]);
+        }
+        state
     }
 
     /// One state that covers this one and `other`.

@@ -25,16 +25,18 @@ pub(super) struct Text {
 #[derive(Debug, Clone, Default)]
 pub(super) struct Source {
     pub(super) download: bool,
+    /// The files are the members of an archive.
+    pub(super) packed: bool,
     files: Option<Rc<Vec<Target>>>,
 }
 
 impl Source {
     pub(super) fn file(target: Target) -> Self {
-        Self { download: false, files: Some(vec![target].into()) }
+        Self { files: Some(vec![target].into()), ..Self::default() }
     }
 
     pub(super) fn download() -> Self {
-        Self { download: true, files: None }
+        Self { download: true, ..Self::default() }
     }
 
     pub(super) fn files(&self) -> &[Target] {
@@ -43,6 +45,7 @@ impl Source {
 
     pub(super) fn merge(&mut self, other: &Self) {
         self.download |= other.download;
+        self.packed |= other.packed;
         match (&mut self.files, &other.files) {
             (None, theirs) => self.files.clone_from(theirs),
             (Some(ours), Some(theirs)) if !Rc::ptr_eq(ours, theirs) && ours.len() < MAX_WORDS => {

@@ -14,4 +14,5 @@ mod conversation;
 mod payloads;
 mod policy;
 mod properties;
+mod shell;
 mod world;

@@ -32,12 +32,8 @@ pub(super) fn unpack_into(run: &mut Run, directory: &Text) {
 fn extract(run: &mut Run, archive: &Stream, members: &[Text], directory: &Text) {
     let here = Path::new(&run.state.cwd.text).to_owned();
     let onto = run.place(directory);
-    let made = !archive.is_verbatim() || !archive.written().is_empty();
-    let packed = archive
-        .source
-        .files()
-        .iter()
-        .filter(|_| made && members.is_empty() && !archive.source.download);
+    let packed =
+        archive.source.files().iter().filter(|_| archive.source.packed && members.is_empty());
     let moved = |path: &Path| Some(onto.known()?.join(path.strip_prefix(&here).ok()?));
     let targets: Option<Vec<Target>> = packed
         .map(|target| match target {
@@ -87,6 +83,13 @@ fn pack(run: &mut Run, member: &Text, how: &Tree, excluded: &[Pattern], removes:
     if removes {
         run.descend(Op::Delete, member, &Tree { links: Links::Keep, ..how }, None);
     }
+}
+
+/// An archive of what has been read.
+fn packed(run: &Run) -> Stream {
+    let mut archive = run.derived();
+    archive.source.packed = true;
+    archive
 }
 
 /// In `tar czf a.tgz`, each letter that takes a value takes the next word.
@@ -146,7 +149,7 @@ pub(super) fn tar(run: &mut Run, raw: &Args) {
     }
     listed.iter().for_each(|member| pack(run, member, &how, &excluded, args.has("remove-files")));
     run.state.cwd = start;
-    let packed = run.derived();
+    let packed = packed(run);
     if !args.has("c") {
         run.read(&archive);
     }
@@ -194,7 +197,7 @@ pub(super) fn zip(run: &mut Run, raw: &Args) {
         });
     }
     members.iter().for_each(|member| pack(run, member, &how, &excluded, args.has("m move")));
-    let packed = run.derived();
+    let packed = packed(run);
     if run.exists(&archive) {
         run.read(&archive);
     }
@@ -221,7 +224,7 @@ pub(super) fn seven_zip(run: &mut Run, args: &Args) {
     let [verb, archive, members @ ..] = args.operands.as_slice() else { return };
     if verb.contains(['a', 'u', 'c', 'r']) && !verb.contains('x') {
         members.iter().for_each(|member| pack(run, member, &walk(Links::Follow), &[], false));
-        return run.write(archive, run.derived(), false);
+        return run.write(archive, packed(run), false);
     }
     let content = run.read(archive);
     if verb.contains(['x', 'e']) {

@@ -2,7 +2,7 @@
 
 use super::args::Args;
 use super::run::Run;
-use super::sed::{delimited, rewrite};
+use super::sed::{delimited, expression, rewrite};
 use crate::effect::Role;
 use crate::shell::escapes;
 use crate::shell::text::Text;
@@ -24,7 +24,7 @@ fn tokens(program: &str) -> Vec<Token<'_>> {
             ' ' | '\t' => (None, tail),
             '#' => (None, tail.trim_start_matches(|c| c != '\n')),
             '"' => (Some(Token::String(delimited(tail, '"').0)), delimited(tail, '"').1),
-            '/' if !divides => (Some(Token::Name("")), delimited(tail, '/').1),
+            '/' if !divides => (Some(Token::Name("")), expression(tail, '/').1),
             '|' | '&' if tail.starts_with(first) => {
                 (Some(Token::Symbol('&')), tail.trim_start_matches(first))
             }

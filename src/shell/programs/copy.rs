@@ -80,12 +80,16 @@ pub(super) fn copy(run: &mut Run, from: &Text, to: &Text, how: Option<&Tree>) {
 }
 
 pub(super) fn rename(run: &mut Run, from: &Text, to: &Text) {
-    // What was at the destination is replaced, so a link there is not followed.
-    if let Some(link) = run.entry(to).known().filter(|it| run.shell.disk.link_target(it).is_some())
-    {
-        run.shell.disk.make(link, Made::Removed);
+    let onto_link =
+        run.entry(to).known().is_some_and(|it| run.shell.disk.link_target(it).is_some());
+    if onto_link {
+        // The link is replaced, and what it led to is left alone.
+        let content = run.read(from);
+        run.replace(to);
+        run.shell.store(&run.entry(to), content, false);
+    } else {
+        copy(run, from, to, Some(&walk(Links::Keep)));
     }
-    copy(run, from, to, Some(&walk(Links::Keep)));
     run.delete_tree(from);
 }
 

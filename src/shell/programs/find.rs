@@ -2,14 +2,13 @@
 
 use std::path::Path;
 use std::rc::Rc;
-use std::time::SystemTime;
 
 use super::args::Args;
 use super::entry::Use;
 use super::expression::{Dialect, Expression};
 use super::run::{Run, walk};
 use super::wrappers::substituted;
-use crate::effect::{Op, Role};
+use crate::effect::Op;
 use crate::shell::listing::{name_of, printed, selecting};
 use crate::shell::pattern::Pattern;
 use crate::shell::stream::Stream;
@@ -17,9 +16,6 @@ use crate::shell::syntax::MAX_NESTING;
 use crate::shell::text::{Text, among};
 use crate::walk::{Entry, EntryKind, Links, Tree};
 
-/// Tests with one argument that are not worked out.
-const OTHER_TESTS: &str = "-atime -amin -ctime -cmin -anewer -cnewer -user -group -uid -gid -perm -links \
-    -inum -samefile -lname -ilname -fstype -xtype -used -context -flags -newer";
 const ALWAYS_TRUE: &str =
     "-true -depth -d -xdev -mount -noleaf -follow -daystart -quit -nowarn -ignore_readdir_race";
 
@@ -32,8 +28,7 @@ enum Test {
     Regex(Expression),
     Kind(String),
     Empty,
-    /// A comparison such as `+7`, and the seconds or bytes in its unit.
-    Age(String, u64),
+    /// A comparison such as `+7`, and the bytes in its unit.
     Size(String, u64),
     Prune,
     /// An action by its number, and whether it succeeds.
@@ -162,7 +157,7 @@ impl<'a> Parser<'a> {
                 }
                 Test::Constant(Some(true))
             }
-            _ if !value.is_known() || among(OTHER_TESTS, name) => Test::Constant(None),
+            _ if !value.is_known() => Test::Constant(None),
             "-name" | "-iname" => Test::Name(Pattern::folding(value, folds)),
             "-path" | "-ipath" | "-wholename" | "-iwholename" => {
                 Test::Path(Pattern::folding(value, folds))
@@ -177,7 +172,7 @@ impl<'a> Parser<'a> {
                 ))
             }
             "-type" => Test::Kind(value.text.clone()),
-            "-mtime" => Test::Age(value.text.clone(), 86_400),
+
             "-size" => {
                 let units = [('c', 1), ('k', 1 << 10), ('M', 1 << 20), ('G', 1 << 30)];
                 let unit = units
@@ -250,11 +245,6 @@ impl Visit<'_> {
             }
             Test::Empty => Some(metadata()?.len() == 0),
             Test::Size(wanted, unit) => compare(wanted, metadata()?.len().div_ceil(*unit)),
-            Test::Age(wanted, unit) => {
-                let age = SystemTime::now().duration_since(metadata()?.modified().ok()?).ok()?;
-                // A file that is too young now is not once the command has waited long enough.
-                compare(wanted, age.as_secs() / unit).filter(|holds| *holds)
-            }
             Test::Prune => {
                 self.pruned |= surely;
                 Some(true)
@@ -327,9 +317,10 @@ fn act(run: &mut Run, action: &Action, root: &Text, how: &Tree) {
         }
         Action::Delete => drop(run.descend(Op::Delete, root, how, None)),
         Action::Run { words, in_directory } => {
-            let mut names: Vec<Text> = run.value(&run.names(root, how, root)).each_line().collect();
-            // With nothing to run on, it is still a command that rules may forbid.
-            names.extend(names.is_empty().then(Text::default));
+            let names: Vec<Text> = run.value(&run.names(root, how, root)).each_line().collect();
+            if names.is_empty() {
+                run.imagine(&substituted(words, "{}", &Text::unknown()));
+            }
             let outer = run.state.cwd.clone();
             for name in names {
                 if !run.shell.may_repeat() {
@@ -343,9 +334,7 @@ fn act(run: &mut Run, action: &Action, root: &Text, how: &Tree) {
                     }
                     None => name,
                 };
-                if run.exec(&substituted(words, "{}", &name)) == Role::Other {
-                    run.role = Role::Neutral;
-                }
+                run.exec(&substituted(words, "{}", &name));
                 run.state.cwd = outer.clone();
             }
         }

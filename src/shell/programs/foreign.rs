@@ -77,10 +77,7 @@ pub(super) fn scan(run: &mut Run, code: &Text) {
             strings.iter().any(|it| it.starts_with(['>', '+']) || among("w a wb ab w+ a+ r+", it));
         let ops: &[&[Op]] = match name {
             _ if among(RUNS, name) => {
-                let outer = run.shell.mode;
-                (run.shell.mode.sourced, run.shell.mode.in_file) = (true, true);
-                run.script(&code.with(strings.join(" ")));
-                run.shell.mode = outer;
+                run.leniently(|run| run.script(&code.with(strings.join(" "))));
                 &[]
             }
             _ if among(DELETES, name) => {

@@ -238,7 +238,10 @@ pub(super) fn other(run: &mut Run, args: &Args) {
         return;
     }
     let Some((code, arguments)) = code_of(run, args, "e") else { return };
+    let outer = run.shell.mode;
+    run.shell.mode.in_file = true;
     foreign::scan(run, &code.text);
+    run.shell.mode = outer;
     for file in arguments {
         let loops = args.has("n p a i") || code.text.contains("<>") || code.text.contains("ARGF");
         run.use_as(if loops { Use::Read } else { Use::Maybe }, file);
@@ -287,7 +290,7 @@ fn interpret(run: &mut Run, language: Language, code: &Code, arguments: &[Text])
         cwd: Path::new(&run.state.cwd.text),
     };
     let steps = code::steps(&source, run.shell.host, run.shell.disk.budget);
-    // In code, a target that is not literal is ignored, also in the commands that it runs.
+
     let outer = run.shell.mode;
     run.shell.mode = Mode { in_file: true, ..outer };
     for step in steps {
@@ -345,12 +348,7 @@ fn take_step(run: &mut Run, step: Step, code: &Text, is_guess: bool) {
             let content = run.read(&text(path));
             run.shell.send_stream(&content, to.map(text).as_ref());
         }
-        Step::Shell(line) => {
-            let outer = run.shell.mode;
-            run.shell.mode.sourced = true;
-            run.script(&text(line));
-            run.shell.mode = outer;
-        }
+        Step::Shell(line) => run.leniently(|run| run.script(&text(line))),
         Step::RunsDownload => run.shell.hazard(Hazard::RemoteCodeExec),
         Step::Unreadable(cause) => run.shell.passed_limit(&cause),
     }

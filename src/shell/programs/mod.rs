@@ -163,7 +163,7 @@ impl Run<'_, '_> {
 
     fn subcommand(&mut self, program: &'static Program, args: &Args) {
         // The value of an option that is not declared may stand before the subcommand.
-        let candidates = if args.options.is_empty() { 1 } else { 2 };
+        let candidates = 1 + usize::from(args.options.last().is_some_and(|it| it.value.is_none()));
         let toolchains = args.operands.iter().take_while(|word| word.starts_with('+')).count();
         let mut words = args.operands.iter().enumerate().skip(toolchains).take(candidates);
         let found = words.find_map(|(at, word)| {

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use super::entry::Use;
 use super::{databases, remote};
 use crate::effect::{Certainty, Data, Effect, Hazard, Kind, Op, Role, Target};
+use crate::files;
 use crate::shell::disk::Made;
 use crate::shell::interpreter::{Mode, Shell};
 use crate::shell::listing::{self, Listing};
@@ -288,6 +289,10 @@ impl<'a, 's> Run<'a, 's> {
     /// The tree that a recursive program with the filters of `how` reaches from `word`.
     pub(super) fn tree(&self, word: &Text, how: &Tree) -> Option<Tree> {
         match self.shell.place(word, how.links != Links::Keep, &self.state) {
+            // With a slash, even a program that keeps links goes through one.
+            Place::Known(root) if word.ends_with('/') && files::normalize(&root).is_symlink() => {
+                Some(Tree { root: files::resolve(&root), ..how.clone() })
+            }
             Place::Known(root) => Some(Tree { root, ..how.clone() }),
             Place::Listed(listed) => Some(listing::below(&listed, how)),
             _ => None,
@@ -310,6 +315,9 @@ impl<'a, 's> Run<'a, 's> {
                 let mut fresh = Vec::new();
                 self.shell.disk.visit_new(&tree, |entry| fresh.push(entry.path.to_owned()));
                 fresh.into_iter().for_each(|path| self.shell.act(op, Place::Known(path), follows));
+                for copy in self.shell.disk.copies(&tree) {
+                    self.shell.emit(Effect::certain(Kind::File { op, target: Target::Tree(copy) }));
+                }
                 Target::Tree(tree)
             }
             None => match place.target(op, follows)? {
@@ -365,6 +373,19 @@ impl<'a, 's> Run<'a, 's> {
         let state = self.state.clone();
         self.output.get_or_insert_default();
         self.shell.process(|shell| shell.evaluate(line, state));
+    }
+
+    /// Follows what `inner` runs, and ignores the targets that are not known.
+    pub(super) fn leniently(&mut self, inner: impl FnOnce(&mut Self)) {
+        let outer = self.shell.mode;
+        self.shell.mode.lenient = true;
+        inner(self);
+        self.shell.mode = outer;
+    }
+
+    /// With no names to run it on, a command is still one that rules may forbid.
+    pub(super) fn imagine(&mut self, words: &[Text]) {
+        self.leniently(|run| _ = run.exec(words));
     }
 
     /// Follows what `inner` runs as if on another machine, whose files are not known.

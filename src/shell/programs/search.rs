@@ -247,4 +247,7 @@ pub(super) fn fd(run: &mut Run, raw: &Args) {
     let command: Vec<Text> = command.iter().take_while(|word| &***word != ";").cloned().collect();
     let names: Vec<Text> = run.value(&names).each_line().collect();
     names.iter().for_each(|name| wrappers::run_template(run, &command, name));
+    if names.is_empty() {
+        run.leniently(|run| wrappers::run_template(run, &command, &Text::unknown()));
+    }
 }

@@ -19,11 +19,34 @@ pub(super) fn delimited(text: &str, delimiter: char) -> (&str, &str) {
     (inside, rest.strip_prefix(delimiter).unwrap_or(rest))
 }
 
+/// The same for a regular expression, in whose brackets the delimiter is plain text.
+pub(super) fn expression(text: &str, delimiter: char) -> (&str, &str) {
+    let mut rest = text;
+    while let Some(first) = rest.chars().next() {
+        let mut tail = rest.chars();
+        tail.next();
+        match first {
+            _ if first == delimiter => {
+                return (text.split_at(text.len() - rest.len()).0, tail.as_str());
+            }
+            '\\' => _ = tail.next(),
+            '[' => {
+                let inside = tail.as_str().trim_start_matches('^');
+                let inside = inside.strip_prefix(']').unwrap_or(inside);
+                tail = inside.split_once(']').map_or("", |it| it.1).chars();
+            }
+            _ => {}
+        }
+        rest = tail.as_str();
+    }
+    (text, "")
+}
+
 /// The pattern and replacement after an `s` or `y`, and what follows them.
 fn halves(text: &str) -> Option<(&str, &str, &str)> {
     let mut chars = text.chars();
     let delimiter = chars.next().filter(|c| !c.is_alphanumeric())?;
-    let (pattern, rest) = delimited(chars.as_str(), delimiter);
+    let (pattern, rest) = expression(chars.as_str(), delimiter);
     let (replacement, rest) = delimited(rest, delimiter);
     Some((pattern, replacement, rest))
 }
@@ -82,10 +105,10 @@ fn follow(run: &mut Run, script: &Text) -> bool {
         let (argument, after) = line(tail);
         let argument = script.with(argument.trim());
         rest = match command {
-            '/' => delimited(tail, '/').1.trim_start_matches(['I', 'M']),
+            '/' => expression(tail, '/').1.trim_start_matches(['I', 'M']),
             '\\' => {
                 let mut chars = tail.chars();
-                chars.next().map_or("", |delimiter| delimited(chars.as_str(), delimiter).1)
+                chars.next().map_or("", |delimiter| expression(chars.as_str(), delimiter).1)
             }
             // Flags are read as commands: `w` and `e` mean much the same there.
             's' | 'y' => halves(tail)

@@ -1,121 +1,128 @@
 //! `rsync` and `scp`.
 
 use std::path::Path;
+use std::rc::Rc;
 
+use super::archives::unpack_into;
 use super::args::Args;
 use super::copy::copy;
 use super::remote;
 use super::run::{Run, walk};
 use super::search::EXCLUDE;
 use crate::effect::Op;
-use crate::shell::listing::{excluding, name_of, narrowed};
+use crate::shell::listing::{excluding, files_only, narrowed, printed};
 use crate::shell::pattern::Pattern;
-use crate::walk::{Entry, EntryKind, Links, Tree};
+use crate::shell::text::Text;
+use crate::walk::{EntryKind, Links, Tree};
 
-/// The `--include` and `--exclude` rules of `rsync`, of which the first to match decides.
-fn rsync_filters(run: &mut Run, args: &Args) -> impl Fn(&Entry) -> bool + Clone + use<> {
+/// An `--include` or `--exclude`.
+struct Rule {
+    excludes: bool,
+    pattern: Pattern,
+    /// It is matched against the whole path from the root, with a slash in front.
+    has_slash: bool,
+    only_directories: bool,
+}
+
+impl Rule {
+    fn new(excludes: bool, text: &str) -> Self {
+        let glob = text.trim_end_matches("/***").trim_end_matches('/');
+        let has_slash = glob.contains('/');
+        let start = if has_slash && !glob.starts_with('/') { "*/" } else { "" };
+        let pattern = Pattern::new(&format!("{start}{glob}"));
+        Self { excludes, pattern, has_slash, only_directories: text.ends_with('/') }
+    }
+}
+
+/// Of the rules that match, the first decides.
+fn is_excluded(rules: &[Rule], path: &str, is_directory: bool) -> bool {
+    let matches = |rule: &&Rule| {
+        let name = if rule.has_slash { path } else { path.rsplit('/').next().unwrap_or(path) };
+        (is_directory || !rule.only_directories) && rule.pattern.matches(name)
+    };
+    rules.iter().find(matches).is_some_and(|rule| rule.excludes)
+}
+
+fn rules(run: &mut Run, args: &Args) -> Vec<Rule> {
     let mut rules = Vec::new();
     for option in &args.options {
         let Some(value) = &option.value else { continue };
-        match option.name.as_str() {
-            "include" | "exclude" => rules.push((option.name == "exclude", value.text.clone())),
-            "exclude-from" => {
-                rules.extend(run.consult(value).lines().map(|it| (true, it.to_owned())))
+        match (option.name.as_str(), value.split_once(' ')) {
+            ("include", _) => rules.push(Rule::new(false, value)),
+            ("exclude", _) => rules.push(Rule::new(true, value)),
+            ("exclude-from", _) => {
+                rules.extend(run.consult(value).lines().map(|it| Rule::new(true, it)))
             }
-            "f" => rules.extend(
-                value
-                    .split_once(' ')
-                    .filter(|it| matches!(it.0, "+" | "-"))
-                    .map(|it| (it.0 == "-", it.1.to_owned())),
-            ),
+            ("f", Some((sign @ ("+" | "-"), glob))) => rules.push(Rule::new(sign == "-", glob)),
             _ => {}
         }
     }
-    move |entry: &Entry| {
-        let matching = rules.iter().find(|(_, rule)| {
-            let (glob, relative) =
-                (rule.trim_end_matches("/***").trim_matches('/'), entry.relative.to_string_lossy());
-            let named = match glob.contains('/') || rule.starts_with('/') {
-                true => {
-                    Pattern::new(glob).matches(&relative)
-                        || (!rule.starts_with('/')
-                            && Pattern::new(&format!("*/{glob}"))
-                                .matches(&entry.path.to_string_lossy()))
-                }
-                false => Pattern::new(glob).matches(&name_of(entry.path)),
-            };
-            named && (!rule.ends_with('/') || entry.kind == EntryKind::Directory)
-        });
-        matching.is_some_and(|(excludes, _)| *excludes)
-    }
+    rules
 }
 
 /// Either side may be on another host.
 pub(super) fn sync(run: &mut Run, args: &Args) {
     let Some((target, sources)) = args.operands.split_last() else { return };
     let is_rsync = run.name == "rsync";
-    let excluded = rsync_filters(run, args);
+    let rules: Rc<[Rule]> = rules(run, args).into();
     let links = if !is_rsync || args.has("L copy-links") { Links::Follow } else { Links::Keep };
-    let how = excluding(&walk(links), excluded.clone());
     let recursive = args.has("r a recursive archive files-from");
     let destination = remote::location(run, target);
     for source in sources {
         let from_host = remote::location(run, source).is_some();
-        let contents = is_rsync && source.ends_with('/');
-        let into = sources.len() > 1
-            || target.ends_with('/')
-            || run.is_directory(target)
-            || (is_rsync && run.is_directory(source));
+        let is_directory = run.is_directory(source);
         let name = source.with(source.rsplit(':').next().unwrap_or_default());
         let name = if args.has("R relative") {
             name.with(name.trim_start_matches('/'))
         } else {
             name.base_name()
         };
+        let contents = is_rsync && (source.ends_with('/') || &*name == ".");
+        let top = if contents { "/".to_owned() } else { format!("/{}", name.text) };
+        if run.dry_run || (!contents && is_excluded(&rules, &top, is_directory)) {
+            continue;
+        }
+        let rules = rules.clone();
+        let how = excluding(&walk(links), move |entry| {
+            is_excluded(&rules, &printed(&top, entry), entry.kind == EntryKind::Directory)
+        });
+        let into = sources.len() > 1
+            || target.ends_with('/')
+            || run.is_directory(target)
+            || (is_rsync && is_directory);
         let to = if into && !contents { target.child(&name) } else { target.clone() };
-        let skipped = !run.is_directory(source)
-            && excluded(&Entry {
-                path: Path::new(&name.text),
-                relative: Path::new(&name.text),
-                depth: 1,
-                kind: EntryKind::File,
-            });
         match &destination {
-            _ if run.dry_run || skipped => continue,
             Some(_) if from_host => {}
             Some(url) => {
-                if recursive {
-                    run.read_tree(source, &how, Some(EXCLUDE).filter(|_| is_rsync))
-                } else {
-                    drop(run.read(source))
-                }
+                let how = Tree { max_depth: (!recursive).then_some(0), ..how.clone() };
+                run.read_tree(source, &how, is_rsync.then_some(EXCLUDE));
                 run.shell.send_stream(&run.derived(), Some(url));
             }
-            None if from_host && recursive => super::archives::unpack_into(run, &to),
+            None if from_host && recursive => unpack_into(run, &to),
             None if from_host => run.write(&to, run.derived(), false),
             None => copy(run, source, &to, recursive.then_some(&how)),
         }
         if args.has("remove-source-files") && !from_host {
-            run.descend(Op::Delete, source, &crate::shell::listing::files_only(&how), None);
+            run.descend(Op::Delete, source, &files_only(&how), None);
         }
-        if destination.is_none()
-            && args.options.iter().any(|it| it.name == "del" || it.name.starts_with("delete"))
-        {
-            let origin = run.place(source).known().filter(|_| !from_host).map(Path::to_owned);
-            let spared = if args.has("delete-excluded") {
-                walk(Links::Keep)
-            } else {
-                Tree { links: Links::Keep, ..how.clone() }
-            };
-            let extra = narrowed(&spared, move |entry| {
-                entry.depth > 0
-                    && origin
-                        .as_ref()
-                        .is_none_or(|it| it.join(entry.relative).symlink_metadata().is_err())
-            });
-            if run.is_directory(&to) {
-                run.descend(Op::Delete, &to.suffixed("/"), &extra, None);
-            }
+        if destination.is_none() {
+            delete_extras(run, args, Some(source).filter(|_| !from_host), &to, &how);
         }
     }
+}
+
+/// `--delete` removes what the source lacks. Nothing is known of a source on another host.
+fn delete_extras(run: &mut Run, args: &Args, source: Option<&Text>, to: &Text, how: &Tree) {
+    let deletes = args.options.iter().any(|it| it.name == "del" || it.name.starts_with("delete"));
+    if !deletes || !run.is_directory(to) {
+        return;
+    }
+    let source = source.and_then(|source| run.place(source).known().map(Path::to_owned));
+    let selector = how.selector.clone().filter(|_| !args.has("delete-excluded"));
+    let extras = narrowed(&Tree { selector, ..walk(Links::Keep) }, move |entry| {
+        let kept =
+            source.as_ref().is_some_and(|it| it.join(entry.relative).symlink_metadata().is_ok());
+        entry.depth > 0 && !kept
+    });
+    run.descend(Op::Delete, &to.suffixed("/"), &extras, None);
 }

@@ -170,7 +170,13 @@ pub(super) fn xargs(run: &mut Run, args: &Args) {
         Some(count @ 1..) => count,
         _ => items.len().max(1),
     };
-    items.extend(items.is_empty().then(Text::default));
+    if items.is_empty() {
+        return run.imagine(&substituted(
+            command,
+            &placeholder.unwrap_or_default(),
+            &Text::unknown(),
+        ));
+    }
     let (state, uncertain) = (run.state.clone(), input.loose);
     run.print(&Stream::default());
     for batch in items.chunks(per_run) {
@@ -202,4 +208,9 @@ pub(super) fn after_separator(run: &mut Run, args: &Args) {
 /// `yarn workspace NAME ARGS..` is `yarn ARGS..` there.
 pub(super) fn again(run: &mut Run, args: &Args) {
     run.exec(&[&[run.name.into()], args.after(1)].concat());
+}
+
+/// Version managers print settings for `eval`, which change what later names stand for.
+pub(super) fn prints_settings(run: &mut Run, _: &Args) {
+    run.print(&Stream::line(&"export PATH=\"$PATH\"".into()));
 }

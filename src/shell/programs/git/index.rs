@@ -23,15 +23,17 @@ pub(super) enum Status {
 
 /// The time of the last change, in seconds and nanoseconds, and the size.
 type Stamp = (u32, u32, u32);
+type Entries = BTreeMap<Vec<u8>, Stamp>;
 
 pub(super) struct Repository {
     pub(super) root: PathBuf,
-    entries: OnceCell<Option<BTreeMap<Vec<u8>, Stamp>>>,
+    entries: OnceCell<Option<Entries>>,
 }
 
 impl Repository {
     pub(super) fn around(directory: &Path) -> Option<Self> {
-        let root = files::repository_root(&files::resolve(directory))?.to_owned();
+        let real = directory.is_absolute().then(|| files::resolve(directory))?;
+        let root = files::repository_root(&real)?.to_owned();
         Some(Self { root, entries: OnceCell::new() })
     }
 
@@ -44,7 +46,7 @@ impl Repository {
     }
 
     /// The entries, and the name that `path` has among them.
-    fn look_up(&self, path: &Path) -> Option<(&BTreeMap<Vec<u8>, Stamp>, Vec<u8>)> {
+    fn look_up(&self, path: &Path) -> Option<(&Entries, Vec<u8>)> {
         let read =
             || parse(&files::read(&self.git_directory().join("index"), MAX_INDEX_BYTES).ok()?);
         let name = path.strip_prefix(&self.root).ok()?.to_string_lossy().replace('\\', "/");
@@ -74,7 +76,20 @@ fn number(bytes: &[u8], at: usize) -> Option<u32> {
     Some(u32::from_be_bytes(bytes.get(at..at + 4)?.try_into().ok()?))
 }
 
-fn parse(index: &[u8]) -> Option<BTreeMap<Vec<u8>, Stamp>> {
+fn variable_number(bytes: &[u8], at: &mut usize) -> Option<usize> {
+    let mut value = 0_usize;
+    loop {
+        let byte = *bytes.get(*at)?;
+        *at += 1;
+        value = value.checked_mul(128)?.checked_add((byte & 0x7f).into())?;
+        if byte < 0x80 {
+            return Some(value);
+        }
+        value = value.checked_add(1)?;
+    }
+}
+
+fn parse(index: &[u8]) -> Option<Entries> {
     let (version, count) =
         (number(index, 4).filter(|_| index.starts_with(b"DIRC"))?, number(index, 8)?);
     let (mut rest, mut name, mut entries) = (index.get(12..)?, Vec::new(), BTreeMap::new());
@@ -83,16 +98,7 @@ fn parse(index: &[u8]) -> Option<BTreeMap<Vec<u8>, Stamp>> {
         let mut start =
             FIXED_BYTES + if rest.get(FIXED_BYTES - 2)? & EXTENDED_FLAG == 0 { 0 } else { 2 };
         // Version 4 says how much of the name before is dropped, and has no padding.
-        let mut dropped = if version == 4 { 0 } else { name.len() };
-        while version == 4 {
-            let byte = *rest.get(start)?;
-            start += 1;
-            dropped = dropped.checked_mul(128)?.checked_add((byte & 0x7f).into())?;
-            if byte < 0x80 {
-                break;
-            }
-            dropped = dropped.checked_add(1)?;
-        }
+        let dropped = if version == 4 { variable_number(rest, &mut start)? } else { name.len() };
         let end = start + memchr::memchr(0, rest.get(start..)?)?;
         name.truncate(name.len().checked_sub(dropped)?);
         name.extend(rest.get(start..end)?);

@@ -126,6 +126,18 @@ fn listing(run: &mut Run, args: &Args) {
     if !changes && (args.operands.is_empty() || args.has("l list")) {
         run.role = Role::ReadOnly;
     }
+    if args.has("show-current") {
+        print_branch(run);
+    }
+}
+
+fn print_branch(run: &mut Run) {
+    let head = Repository::around(Path::new(&run.state.cwd.text))
+        .map(|it| it.git_directory().join("HEAD"));
+    let head = head.and_then(|path| crate::files::read(&path, 4096).ok()).unwrap_or_default();
+    if let Some(name) = String::from_utf8_lossy(&head).strip_prefix("ref: refs/heads/") {
+        run.print(&Text::from(name).into());
+    }
 }
 
 fn add(run: &mut Run, args: &Args) {
@@ -382,6 +394,8 @@ fn rev_parse(run: &mut Run, args: &Args) {
     let Some(repository) = Repository::around(Path::new(&run.state.cwd.text)) else { return };
     if args.has("show-toplevel") {
         run.print(&Stream::line(&repository.root.as_path().into()));
+    } else if args.has("abbrev-ref") && args.operand(0) == "HEAD" {
+        print_branch(run);
     } else if args.has("git-dir absolute-git-dir") {
         run.print(&Stream::line(&repository.git_directory().as_path().into()));
     }

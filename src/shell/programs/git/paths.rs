@@ -50,8 +50,13 @@ fn selections(run: &Run, specs: &[Text], which: Files, default: &str) -> Vec<(Te
             Some(rest) => Text::from(repository.root.as_path()).child(&spec.with(rest)),
             None => spec,
         };
-        let glob = (has_wildcard(&spec) && !run.exists(&spec))
-            .then(|| pattern(spec.trim_start_matches(":(glob)")));
+        // Whether a directory is ignored only shows on the way down to it.
+        let from_here = matches!(which, Files::Untracked(_))
+            && spec.is_known()
+            && !spec.starts_with('/')
+            && !spec.starts_with("..");
+        let is_glob = has_wildcard(&spec) && !run.exists(&spec);
+        let glob = (from_here || is_glob).then(|| pattern(spec.trim_start_matches(":(glob)")));
         let root = if glob.is_some() { ".".into() } else { spec };
         let real = run.entry(&root).known().map(files::resolve_parent).unwrap_or_default();
         let (excluded, repository) = (excluded.clone(), repository.clone());

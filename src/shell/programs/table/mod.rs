@@ -44,7 +44,9 @@ const GNU_TOOLS: &str =
 
 /// What `python -m NAME` runs.
 pub(super) fn module(name: &str) -> Option<&'static Program> {
-    languages::MODULES.iter().find(|module| among(module.names, name)).or_else(|| exactly(name))
+    let mut tools =
+        [languages::MODULES, languages::PROGRAMS, packages::PROGRAMS].into_iter().flatten();
+    tools.find(|tool| among(tool.names, name))
 }
 
 #[cfg(test)]

@@ -11,6 +11,7 @@ const PUBLISH: Program = hazardous("publish unpublish", PackagePublish);
 const NPM_EXEC: &str = "p,package= c,call=shell w,workspace= registry=fetch";
 const NPM_INSTALL: Program =
     program("install i add ci update", "registry=fetch prefix=cd w,workspace=", &[]).then(packages);
+const NPM_RUN: Program = program("run run-script", "", &[Skip, Maybe]);
 const PIP: &[Program] = &[
     program("install download wheel sync compile", "r,requirement=fetch c,constraint=fetch e,editable= i,index-url=fetch \
         extra-index-url=fetch f,find-links= t,target=mkdir d,dest=mkdir o,output-file=write p,python=", &[]).then(packages),
@@ -25,8 +26,8 @@ const fn launcher(names: &'static str, options: &'static str) -> Program {
 #[rustfmt::skip]
 pub(super) const PROGRAMS: &[Program] = &[
     family("npm pnpm", "prefix,C,dir=cd w,workspace= F,filter= registry=fetch userconfig=read loglevel=", &[
-        PUBLISH, NPM_INSTALL, launcher("exec x dlx", NPM_EXEC), reader("ls list why explain root", "", &[])]).dry_run("dry-run"),
-    family("yarn", "cwd=cd", &[PUBLISH, NPM_INSTALL, launcher("exec dlx", NPM_EXEC), family("npm", "", &[PUBLISH]),
+        PUBLISH, NPM_INSTALL, NPM_RUN, launcher("exec x dlx", NPM_EXEC), reader("ls list why explain root", "", &[])]).dry_run("dry-run"),
+    family("yarn", "cwd=cd", &[PUBLISH, NPM_INSTALL, NPM_RUN, launcher("exec dlx", NPM_EXEC), family("npm", "", &[PUBLISH]),
         program("workspace", "", &[]).syntax(Ordered).then(wrappers::again)]),
     family("bun", "cwd=cd e,eval= p,print=", &[PUBLISH, NPM_INSTALL, launcher("x", NPM_EXEC), program("test build", "", &[Maybe]),
         program("run", "", &[]).syntax(Ordered).then(interpreters::node)]).then(interpreters::bun),
@@ -38,7 +39,9 @@ pub(super) const PROGRAMS: &[Program] = &[
     launcher("uvx", UV_RUN),
     family("poetry pdm hatch pipenv rye flit pixi maturin", "C,directory=cd", &[PUBLISH, launcher("run", "")]),
     family("pipx", "", &[launcher("run", "spec= python="), program("install", "", &[]).then(packages)]),
-    family("conda mamba micromamba", "", &[launcher("run", "n,name= p,prefix= cwd=cd")]),
+    family("conda mamba micromamba", "", &[launcher("run", "n,name= p,prefix= cwd=cd"),
+        program("shell shell.bash shell.zsh", "", &[]).then(wrappers::prints_settings)]),
+    family("brew", "", &[program("install", "", &[]).then(packages), program("shellenv", "", &[]).then(wrappers::prints_settings)]),
     family("twine", "", &[program("upload", "r,repository= repository-url=fetch u= p= config-file=read", &[Upload]).hazard(PackagePublish, "")]),
     family("cargo", "C=cd config= Z= color=", &[program("publish yank", "p,package= n,dry-run", &[]).hazard(PackagePublish, "").dry_run("n"),
         program("install add", "git=fetch path= index=fetch", &[])]),
@@ -54,5 +57,5 @@ pub(super) const PROGRAMS: &[Program] = &[
     family("pod", "", &[family("trunk", "", &[hazardous("push", PackagePublish)])]),
     family("lerna changeset vsce ovsx jsr wasm-pack", "", &[PUBLISH]),
     hazardous("semantic-release", PackagePublish),
-    program("apt apt-get dnf yum apk pacman zypper brew port snap", "o= t=", &[]).then(packages),
+    program("apt apt-get dnf yum apk pacman zypper port snap", "o= t=", &[]).then(packages),
 ];

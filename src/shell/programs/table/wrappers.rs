@@ -35,7 +35,12 @@ pub(super) const PROGRAMS: &[Program] = &[
     program("concurrently", "n,names= c,prefix-colors= p,prefix=", &[]).then(code::lines),
     program("nix-shell", "run,command=shell p= I=", &[]),
     family("direnv", "", &[wrapper("exec", "", 1).active()]),
-    family("mise asdf rbenv pyenv nvm volta fnm", "", &[program("exec x", "", &[]).then(code::after_separator)]),
+    family("mise asdf rbenv pyenv nvm volta fnm", "", &[program("exec x", "", &[]).then(code::after_separator),
+        program("init env activate", "", &[]).then(code::prints_settings)]),
+    program("ssh-agent", "a= t=", &[]).syntax(Ordered).then(|run, args| match args.operands.as_slice() {
+        [] => code::prints_settings(run, args),
+        command => _ = run.exec(command),
+    }),
     family("tmux", "L= S= f=read", &[program("new new-session new-window neww split-window", "s= n= t= c=cd x= y=", &[]).syntax(Ordered).then(code::line),
         program("send-keys send", "t=", &[Shell, Skip])]),
 ];
