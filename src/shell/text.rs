@@ -25,8 +25,8 @@ pub(super) struct Text {
 #[derive(Debug, Clone, Default)]
 pub(super) struct Source {
     pub(super) download: bool,
-    /// The files are the members of an archive.
-    pub(super) packed: bool,
+    /// If the files are the members of an archive: the directory that their names start from.
+    pub(super) packed_from: Option<Rc<str>>,
     files: Option<Rc<Vec<Target>>>,
 }
 
@@ -45,7 +45,7 @@ impl Source {
 
     pub(super) fn merge(&mut self, other: &Self) {
         self.download |= other.download;
-        self.packed |= other.packed;
+        self.packed_from = self.packed_from.take().or_else(|| other.packed_from.clone());
         match (&mut self.files, &other.files) {
             (None, theirs) => self.files.clone_from(theirs),
             (Some(ours), Some(theirs)) if !Rc::ptr_eq(ours, theirs) && ours.len() < MAX_WORDS => {

@@ -30,11 +30,10 @@ pub(super) fn unpack_into(run: &mut Run, directory: &Text) {
 
 /// Extracts the named members, or all. An archive that this command made has known members.
 fn extract(run: &mut Run, archive: &Stream, members: &[Text], directory: &Text) {
-    let here = Path::new(&run.state.cwd.text).to_owned();
+    let base = archive.source.packed_from.as_deref().filter(|_| members.is_empty());
     let onto = run.place(directory);
-    let packed =
-        archive.source.files().iter().filter(|_| archive.source.packed && members.is_empty());
-    let moved = |path: &Path| Some(onto.known()?.join(path.strip_prefix(&here).ok()?));
+    let packed = archive.source.files().iter();
+    let moved = |path: &Path| Some(onto.known()?.join(path.strip_prefix(base?).ok()?));
     let targets: Option<Vec<Target>> = packed
         .map(|target| match target {
             Target::Tree(tree) => {
@@ -88,7 +87,7 @@ fn pack(run: &mut Run, member: &Text, how: &Tree, excluded: &[Pattern], removes:
 /// An archive of what has been read.
 fn packed(run: &Run) -> Stream {
     let mut archive = run.derived();
-    archive.source.packed = true;
+    archive.source.packed_from = Some(run.state.cwd.text.as_str().into());
     archive
 }
 
@@ -148,8 +147,8 @@ pub(super) fn tar(run: &mut Run, raw: &Args) {
             .for_each(|member| pack(run, member, &how, &excluded, args.has("remove-files")));
     }
     listed.iter().for_each(|member| pack(run, member, &how, &excluded, args.has("remove-files")));
-    run.state.cwd = start;
     let packed = packed(run);
+    run.state.cwd = start;
     if !args.has("c") {
         run.read(&archive);
     }

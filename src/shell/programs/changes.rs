@@ -151,9 +151,13 @@ pub(super) fn compress(run: &mut Run, args: &Args) {
     ];
     let known = EXTENSIONS.iter().find(|(name, _)| run.name.replace("bun", "b").contains(name));
     let extension = args.value("S").map_or(known.map_or(".gz", |it| it.1), |it| it);
-    let expands = args.has("d decompress uncompress") || run.name.contains("un");
     let keeps =
         args.has("k keep") || (matches!(extension, ".zst" | ".lz4" | ".br") && !args.has("rm"));
+    compress_as(run, args, extension, keeps);
+}
+
+pub(super) fn compress_as(run: &mut Run, args: &Args, extension: &str, keeps: bool) {
+    let expands = args.has("d decompress uncompress") || run.name.contains("un");
     let in_place = !args.has("c stdout to-stdout t test l list");
     for file in &args.operands {
         if args.has("r recursive") && run.is_directory(file) {

@@ -38,8 +38,10 @@ fn pairs(run: &Run, args: &Args) -> Vec<(Text, Text)> {
 
 fn back_up(run: &mut Run, args: &Args, file: &Text) {
     if args.has("b backup S") && run.exists(file) {
+        let numbered = args.value("backup").is_some_and(|kind| matches!(&**kind, "t" | "numbered"));
+        let usual = if numbered { ".~1~" } else { "~" };
         run.read(file);
-        run.touch(&file.suffixed(args.value("S").map_or("~", |suffix| suffix)));
+        run.touch(&file.suffixed(args.value("S").map_or(usual, |suffix| suffix)));
     }
 }
 
@@ -116,8 +118,10 @@ pub(super) fn cp(run: &mut Run, args: &Args) {
 
 pub(super) fn mv(run: &mut Run, args: &Args) {
     for (from, to) in pairs(run, args) {
-        back_up(run, args, &to);
-        rename(run, &from, &to);
+        if !(args.has("n no-clobber") && run.exists(&to)) {
+            back_up(run, args, &to);
+            rename(run, &from, &to);
+        }
     }
 }
 

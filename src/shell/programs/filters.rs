@@ -173,3 +173,11 @@ pub(super) fn builtin(run: &mut Run, args: &Args) {
     run.print(&Stream::default());
     drop(run.shell.builtin(&words, run.state.clone()));
 }
+
+/// The first operand is a filter, or with `-f` its file. After `--args` the rest are strings.
+pub(super) fn jq(run: &mut Run, args: &Args) {
+    let (filter, files) = args.operands.split_at(args.operands.len().min(1));
+    let filter = filter.iter().filter(|_| args.has("f"));
+    let takes_strings = args.has("args jsonargs") && args.has("n null-input");
+    filter.chain(files.iter().filter(|_| !takes_strings)).for_each(|file| drop(run.read(file)));
+}

@@ -110,6 +110,9 @@ fn transfer(run: &mut Run, args: &Args) {
     if let Some(home) = run.variable("HOME").filter(|_| args.has("n")) {
         run.read(&home.child(&".netrc".into()));
     }
+    for format in args.values("w") {
+        format.strip_prefix('@').inspect(|file| drop(run.consult(&format.with(*file))));
+    }
     args.values("x")
         .filter(|proxy| !proxy.is_empty())
         .for_each(|proxy| run.download(None, &with_scheme(proxy)));

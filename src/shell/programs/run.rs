@@ -211,12 +211,18 @@ impl<'a, 's> Run<'a, 's> {
     }
 
     pub(super) fn read_tree(&mut self, word: &Text, how: &Tree, advice: Option<&'static str>) {
-        match self.descend(Op::Read, word, how, advice) {
-            Some(target) => {
-                self.taken.get_or_insert_default().append(&Stream::unknown(Source::file(target)))
+        let mut source =
+            self.descend(Op::Read, word, how, advice).map(Source::file).unwrap_or_default();
+        // What the command has written there carries what it was made from.
+        if let Some(root) = self.place(word).known() {
+            let disk = &self.shell.disk;
+            for made in disk.made(root).into_iter().chain(disk.made_below(root).map(|it| it.1)) {
+                if let Made::File(content) = made {
+                    source.merge(&content.source);
+                }
             }
-            None => drop(self.taken.get_or_insert_default()),
         }
+        self.taken.get_or_insert_default().append(&Stream::unknown(source));
     }
 
     /// Writes to a file without saying what it then holds.

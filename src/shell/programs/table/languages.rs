@@ -3,7 +3,7 @@
 use super::super::Syntax::{Ordered, Raw, Words};
 use super::super::entry::Use::*;
 use super::super::entry::{Program, family, hazardous, program, reader, wrapper};
-use super::super::{databases, interpreters, services, wrappers};
+use super::super::{changes, databases, interpreters, services, wrappers};
 use crate::effect::Hazard::PackagePublish;
 
 const NODE: &str = "e,eval= p,print= r,require=maybe import=maybe loader= input-type= env-file=read C,conditions= title=";
@@ -56,6 +56,7 @@ pub(super) const PROGRAMS: &[Program] = &[
 pub(super) const MODULES: &[Program] = &[
     program("json.tool", "indent=", &[Read, Write]),
     program("py_compile ast dis tokenize doctest base64", "", &[Read]),
+    program("gzip", "", &[]).then(|run, args| changes::compress_as(run, args, ".gz", true)),
     program("compileall", "", &[Read]).sources(PYTHON),
     program("venv virtualenv", "prompt= p,python=", &[MakeDirectory]),
     program("http.server", "d,directory=list b,bind=", &[]),

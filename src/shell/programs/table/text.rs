@@ -59,7 +59,7 @@ pub(super) const PROGRAMS: &[Program] = &[
     reader("base32 basenc uuencode", "w,wrap=", &[Read]),
     reader("md5sum sha1sum sha224sum sha256sum sha384sum sha512sum b2sum b3sum shasum cksum sum md5", "a,algorithm= l,length=", &[Read]).then(changes::checksums),
     reader("iconv", "f,from-code= t,to-code= o,output=write", &[Read]),
-    reader("jq gojq jaq", "arg=pair: argjson=pair: slurpfile=pair:read rawfile=pair:read indent= L= f,from-file", &[Skip, Read]).with("f", &[Read]),
+    reader("jq gojq jaq", "arg=pair: argjson=pair: slurpfile=pair:read rawfile=pair:read indent= L= f,from-file", &[]).then(filters::jq),
     reader("yq", "o,output-format= p,input-format= I,indent= from-file=read arg=pair:", &[]).then(changes::yq),
     reader("xmllint", "xpath= o,output=write schema=read encode=", &[Read]).syntax(Words),
     reader("csvlook csvcut csvstat csvgrep csvjson in2csv", "c,columns= d,delimiter= m= r= e=", &[Read]),
