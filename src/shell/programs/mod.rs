@@ -95,7 +95,9 @@ pub(super) fn run(shell: &mut Shell, words: &[Text], state: &State) -> Role {
     let first = arguments.iter().find(|word| !word.starts_with('-'));
     let mut command = describe(words, program.is_some(), subcommand.as_ref().or(first), role);
     // A file that is not a script at all may be run as one, and a lone word in it be a key.
-    if shell.mode.in_file && program.is_none() && arguments.is_empty() && !name.contains('/') {
+    let is_odd = shell.mode.sourced || name.len() >= 12 || name.contains(char::is_numeric);
+    let is_lone = program.is_none() && arguments.is_empty() && !name.contains('/');
+    if shell.mode.in_file && is_lone && is_odd {
         command.words = vec![UNKNOWN.to_string()];
     }
     shell.ran(position, command);
