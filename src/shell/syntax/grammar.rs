@@ -48,6 +48,12 @@ impl Tokens {
     }
 
     pub(super) fn parse(self, source: &str) -> Node {
+        // Most statements are words and nothing else, and the grammar is slow to find that out.
+        let ended = self.tokens.last().is_some_and(|last| matches!(last.to_str(), ";" | "\n"));
+        if !self.words.is_empty() && self.words.len() + usize::from(ended) == self.tokens.len() {
+            let lowering = Lowering { words: Vec::new(), source };
+            return Node::Simple(lowering.written(self.words, Vec::new()));
+        }
         let Ok(program) = brush_parser::parse_tokens(&self.tokens, &ParserOptions::default())
         else {
             return Node::Invalid("it has a syntax error");
