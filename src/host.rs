@@ -1,14 +1,15 @@
 //! The machine and account that a decision is made for.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 /// A home directory and environment. Nothing else in the library reads the process's own, so
 /// one program can decide for several accounts and tests need no global state.
 #[derive(Debug, Clone)]
 pub struct Host {
     home: PathBuf,
-    vars: BTreeMap<String, String>,
+    /// A later entry replaces an earlier one.
+    vars: Arc<Vec<(String, String)>>,
 }
 
 impl Host {
@@ -18,20 +19,20 @@ impl Host {
             .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
             .collect();
         let home = dirs::home_dir().unwrap_or_else(|| PathBuf::from("/"));
-        Self { home, vars }
+        Self { home, vars: Arc::new(vars) }
     }
 
     /// An account with this home directory and no other environment variable.
     pub fn new(home: impl Into<PathBuf>) -> Self {
         let home = home.into();
-        let vars = BTreeMap::from([("HOME".to_owned(), home.to_string_lossy().into_owned())]);
+        let vars = Arc::new(vec![("HOME".to_owned(), home.to_string_lossy().into_owned())]);
         Self { home, vars }
     }
 
     /// Sets one environment variable.
     #[must_use]
     pub fn with_var(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
-        self.vars.insert(name.into(), value.into());
+        Arc::make_mut(&mut self.vars).push((name.into(), value.into()));
         self
     }
 
@@ -41,7 +42,8 @@ impl Host {
 
     /// A variable's value; an empty one counts as unset.
     pub(crate) fn var(&self, name: &str) -> Option<&str> {
-        self.vars.get(name).map(String::as_str).filter(|value| !value.is_empty())
+        let (_, value) = self.vars.iter().rfind(|(known, _)| known == name)?;
+        Some(value.as_str()).filter(|value| !value.is_empty())
     }
 
     /// The directory that `variable` names, else `fallback` under the home directory.

@@ -3,6 +3,8 @@
 use crate::harness::{self, Harness};
 use crate::install::Installer;
 
+pub(super) const DEFAULT: &str = "claude-code";
+
 pub(super) fn parse(id: &str) -> Result<&'static Harness, String> {
     harness::find(id).ok_or_else(|| {
         let ids: Vec<&str> = harness::ALL.iter().map(|harness| harness.id).collect();

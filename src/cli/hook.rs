@@ -5,9 +5,11 @@ use std::sync::Mutex;
 use std::time::Instant;
 use std::{panic, process, thread};
 
+use clap::ValueEnum;
+
 use super::agent;
 use crate::event::EventKind;
-use crate::harness::{Harness, Reply};
+use crate::harness::{self, Harness, Reply};
 use crate::hook::Hook;
 use crate::host::Host;
 
@@ -19,7 +21,7 @@ pub(super) struct Args {
     #[arg(value_enum, default_value_t)]
     event: EventKind,
     /// The harness that is calling
-    #[arg(long, value_name = "ID", default_value = "claude-code", value_parser = agent::parse)]
+    #[arg(long, value_name = "ID", default_value = agent::DEFAULT, value_parser = agent::parse)]
     agent: &'static Harness,
     /// Deny when the policy is missing or broken, or the call cannot be checked
     #[arg(long)]
@@ -27,6 +29,27 @@ pub(super) struct Args {
     /// Answer as usual, but log and count nothing
     #[arg(long)]
     dry_run: bool,
+}
+
+impl Args {
+    /// Reads the command line if it has the form that `weave init` installs. Building the whole
+    /// parser would take a third of the hook's time, so that is left for help and errors.
+    pub(super) fn from_installed_line() -> Option<Self> {
+        let mut words =
+            std::env::args_os().skip(1).map(|word| word.into_string().unwrap_or_default());
+        words.next().filter(|command| command == "hook")?;
+        let (mut event, mut agent, mut fail_closed) = (None, None, false);
+        while let Some(word) = words.next() {
+            match word.as_str() {
+                "--fail-closed" => fail_closed = true,
+                "--agent" if agent.is_none() => agent = Some(words.next()?),
+                _ if event.is_none() => event = Some(EventKind::from_str(&word, false).ok()?),
+                _ => return None,
+            }
+        }
+        let agent = harness::find(agent.as_deref().unwrap_or(agent::DEFAULT))?;
+        Some(Self { event: event.unwrap_or_default(), agent, fail_closed, dry_run: false })
+    }
 }
 
 pub(super) fn run(args: Args, host: Host) -> ! {

@@ -99,6 +99,9 @@ impl Command {
 
 /// Runs the `weave` command with this process's arguments.
 pub fn main() -> ExitCode {
+    if let Some(args) = hook::Args::from_installed_line() {
+        hook::run(args, Host::current());
+    }
     let status = Cli::parse().command.run(&Host::current()).unwrap_or_else(|error| {
         output::error(error);
         Status::Usage

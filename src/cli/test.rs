@@ -30,7 +30,7 @@ pub(super) struct Args {
     #[arg(long, value_name = "FILE")]
     cases: Option<PathBuf>,
     /// The harness whose tool names and inputs are meant
-    #[arg(long, value_name = "ID", default_value = "claude-code", value_parser = agent::parse)]
+    #[arg(long, value_name = "ID", default_value = agent::DEFAULT, value_parser = agent::parse)]
     agent: &'static Harness,
     #[command(flatten)]
     options: verdict::Options,
