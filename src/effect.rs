@@ -120,7 +120,7 @@ pub(crate) enum Address {
 pub(crate) struct Command {
     /// The program as spelled, then its arguments. An unknown part of a word is [`UNKNOWN`].
     pub(crate) words: Vec<String>,
-    /// The first operand after the program's own options: `apply` in `terraform -chdir=x apply`.
+    /// Of a program that is known to have subcommands: `push` in `git -C app push`.
     pub(crate) subcommand: Option<String>,
     pub(crate) role: Role,
 }
@@ -129,6 +129,12 @@ impl Command {
     /// The program's base name.
     pub(crate) fn program(&self) -> &str {
         self.words.first().and_then(|word| word.rsplit('/').next()).unwrap_or_default()
+    }
+
+    /// The subcommand, else the first word that is not an option.
+    pub(crate) fn verb(&self) -> Option<&str> {
+        let first = || self.words.iter().skip(1).find(|word| !word.starts_with('-'));
+        self.subcommand.as_ref().or_else(first).map(String::as_str)
     }
 }
 

@@ -30,7 +30,7 @@ fn rule(layer: &Layer, command: &Command) -> Ruling {
         Some(rule) => Ruling::by_rule(rule.decision, layer.cite_rule(section, rule, String::clone)),
         None if command.role == Role::Neutral => Ruling::default(),
         None => Ruling::by_default(layer, HEADING, section, Decision::Allow, || {
-            [Some(command.program()), command.subcommand.as_deref()]
+            [Some(command.program()), command.verb()]
                 .into_iter()
                 .flatten()
                 .collect::<Vec<_>>()
@@ -85,7 +85,7 @@ impl Judge<'_> {
     /// `None` if no rule speaks of this command.
     pub(super) fn command(&self, command: &Command) -> Option<Judged> {
         let program = command.program();
-        let with_subcommand = command.subcommand.as_ref().map(|name| format!("{program}_{name}"));
+        let with_subcommand = command.verb().map(|verb| format!("{program}_{verb}"));
         let ruling = self.each_layer(|layer| {
             let names = [Some(program), with_subcommand.as_deref()].into_iter().flatten();
             // `docker-compose up` is `docker_compose_up` as well.

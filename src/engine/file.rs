@@ -197,8 +197,8 @@ impl Judge<'_> {
             let rules = rules_for(layer, op, certainty);
             let sure = self.layer_on(layer, op, &names, certainty);
             let by_default = !rules.iter().any(|rule| names.meet(rule));
-            let could_pass =
-                by_default && sure.decision != Decision::Allow && rules.iter().any(could_meet);
+            let could_pass = by_default
+                && rules.iter().any(|rule| rule.decision < sure.decision && could_meet(rule));
             let could_stop = || {
                 let mut stricter = rules
                     .iter()

@@ -6,6 +6,7 @@ use percent_encoding::percent_decode_str;
 use url::{Host, Url};
 
 use super::glob::{Glob, is_literal};
+use crate::effect::UNKNOWN;
 use crate::files;
 
 /// A parsed URL, less everything that does not change where it leads.
@@ -199,11 +200,12 @@ impl UrlPattern {
                 || url.with_query().is_some_and(|whole| glob.matches(&whole)))
     }
 
-    /// Whether it could match a URL that goes on from `start`.
+    /// Whether it could match `start`, whose path or query ends in an unknown part.
     pub(crate) fn could_match(&self, start: &Location) -> bool {
-        let path_agrees = |glob: &Glob| {
-            glob.head().starts_with(&start.path) || start.path.starts_with(glob.head())
-        };
+        let whole = start.with_query().unwrap_or_else(|| start.path.clone());
+        let known = whole.trim_end_matches(UNKNOWN);
+        let path_agrees =
+            |glob: &Glob| glob.head().starts_with(known) || known.starts_with(glob.head());
         self.loose || (self.host_matches(start) && self.path.as_ref().is_none_or(path_agrees))
     }
 

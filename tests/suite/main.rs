@@ -8,11 +8,16 @@
     clippy::string_slice
 )]
 
+mod capabilities;
 mod code;
 mod completions;
 mod conversation;
+mod discovery;
+mod dry_run;
+mod paths;
 mod payloads;
 mod policy;
 mod properties;
 mod shell;
+mod urls;
 mod world;

@@ -1,0 +1,241 @@
+//! File rules: anchoring, links, stand-ins and recursive operations.
+
+use std::os::unix::fs::symlink;
+
+use rstest::rstest;
+use serde_json::json;
+
+use crate::world::{World, deny, ward};
+
+fn read(world: &World, path: &str) -> String {
+    world.decide("Read", json!({ "file_path": path }))
+}
+
+fn filesystem(rules: &str) -> String {
+    ward(&format!("## Filesystem\n\n{rules}"))
+}
+
+#[rstest]
+#[case::bare_name_at_any_depth(".env", "a/b/.env", "deny")]
+#[case::bare_name_stays_in_the_project(".env", "../.env", "allow")]
+#[case::bare_name_is_whole(".env", ".env.example", "allow")]
+#[case::bare_glob("*.pem", "certs/.a.pem", "deny")]
+#[case::bare_name_covers_contents("secrets", "a/secrets/b/c", "deny")]
+#[case::directory("secrets/", "secrets/key", "deny")]
+#[case::dot_anchors("./.env", "a/.env", "allow")]
+#[case::slash_anchors("src/*.rs", "src/a.rs", "deny")]
+#[case::slash_anchors_at_the_top("src/*.rs", "a/src/a.rs", "allow")]
+#[case::parent("../notes/**", "~/notes/a", "deny")]
+#[case::unanchored("**/.env", "/srv/.env", "deny")]
+#[case::unanchored_directory("**/keys/", "/srv/keys/a", "deny")]
+#[case::home_variable("${HOME}/.aws/**", "~/.aws/config", "deny")]
+#[case::home_directory("~/.aws/", "~/.aws/config", "deny")]
+#[case::similar_name("~/.aws/**", "~/.aws2/config", "allow")]
+#[case::untidy_path("~/.aws/**", "src/..//../.aws/./config", "deny")]
+fn patterns_are_anchored(#[case] pattern: &str, #[case] path: &str, #[case] expected: &str) {
+    let world = World::new().with_policy(deny(&[&format!("read: \"{pattern}\"")]));
+    assert_eq!(read(&world, path), expected);
+}
+
+#[rstest]
+#[case::into_a_denied_directory("~/vault/**", "../vault", "link/key", "deny")]
+#[case::to_a_file_not_yet_there("~/vault/**", "../vault/new", "link", "deny")]
+#[case::by_the_spelled_name("./link", "../vault/key", "link", "deny")]
+#[case::rule_spelled_through_it("./link/**", "../vault", "~/vault/key", "deny")]
+#[case::parent_of_the_target("~/top", "../vault", "link/../top", "deny")]
+#[case::a_loop("~/vault/**", "link", "link/key", "allow")]
+fn links_are_followed(
+    #[case] pattern: &str,
+    #[case] target: &str,
+    #[case] path: &str,
+    #[case] expected: &str,
+) {
+    let world = World::new().with_policy(deny(&[&format!("read: {pattern}")]));
+    world.write("vault/key", "");
+    symlink(target, world.project.join("link")).unwrap();
+    assert_eq!(read(&world, path), expected);
+}
+
+#[test]
+fn a_link_in_the_middle_of_a_chain_counts() {
+    let world = World::new().with_policy(deny(&["read: .env"]));
+    symlink("../vault/key", world.project.join(".env")).unwrap();
+    symlink(".env", world.project.join("link")).unwrap();
+    assert_eq!(read(&world, "link"), "deny");
+}
+
+#[test]
+fn an_allow_must_match_the_real_path() {
+    let world =
+        World::new().with_policy(filesystem("allow:\n  - read: ./**\n  - read: ~/shortcut/**"));
+    symlink("../private", world.project.join("out")).unwrap();
+    symlink("public", world.home.join("shortcut")).unwrap();
+    assert_eq!([read(&world, "out/a"), read(&world, "~/public/a")], ["deny", "allow"]);
+}
+
+#[rstest]
+#[case::kept_apart(false, "allow")]
+#[case::folded(true, "deny")]
+fn letter_case_follows_the_file_system(#[case] folds: bool, #[case] expected: &str) {
+    let world = World::new().with_policy(deny(&["read: **/.env"]));
+    // This is how a file system that folds case looks from outside.
+    if folds && !world.home.join("PROJECT").exists() {
+        symlink("project", world.home.join("PROJECT")).unwrap();
+    }
+    let expected = if world.home.join("PROJECT").exists() { "deny" } else { expected };
+    assert_eq!(read(&world, ".ENV"), expected);
+}
+
+#[rstest]
+#[case::write_deny_stops_delete("deny: [write: ./src/**]\ndefault: allow", "rm src/app.js", "deny")]
+#[case::write_allow_stands_in("allow: [write: ./**]", "rm scratch.txt", "allow")]
+#[case::until_delete_has_its_own(
+    "allow: [write: ./**, delete: ./build/**]",
+    "rm scratch.txt",
+    "deny"
+)]
+#[case::read_allow_stands_in("allow: [read: ./**]", "ls src", "allow")]
+#[case::all("deny: [all: ./src/**]\ndefault: allow", "ls src", "deny")]
+#[case::approval("requireApproval: [write: ./docs/**]\ndefault: allow", "touch docs/a", "ask")]
+#[case::default_ask("default: ask", "cat README.md", "ask")]
+#[case::streams("default: deny", "echo hi > /dev/null 2> /dev/stderr < /dev/fd/0", "allow")]
+#[case::program_on_path("default: deny", "true", "allow")]
+#[case::explicit_execute(
+    "deny: [execute: \"**/bin/cat\"]\ndefault: allow",
+    "cat README.md",
+    "deny"
+)]
+#[case::except(
+    "deny:\n  - read: .env*\n    except: [.env.example]\ndefault: allow",
+    "cat .env.example",
+    "allow"
+)]
+#[case::not_excepted(
+    "deny:\n  - read: .env*\n    except: [.env.example]\ndefault: allow",
+    "cat .env",
+    "deny"
+)]
+#[case::possible_hit_asks("deny: [read: .env]\ndefault: allow", "mytool --config .env", "ask")]
+#[case::possible_meets_no_default("default: deny", "mytool --config .env", "allow")]
+#[case::removing_a_link_spares_its_target(
+    "deny: [write: ./logs/**]\ndefault: allow",
+    "rm current.log",
+    "allow"
+)]
+#[case::writing_to_it_does_not(
+    "deny: [write: ./logs/**]\ndefault: allow",
+    ": > current.log",
+    "deny"
+)]
+fn effects_meet_rules(#[case] rules: &str, #[case] command: &str, #[case] expected: &str) {
+    assert_eq!(World::furnished().with_policy(filesystem(rules)).bash(command), expected);
+}
+
+#[rstest]
+#[case::ancestor("delete: ~/.ssh/**", "rm -rf ~", "deny")]
+#[case::nothing_there("read: ~/.gnupg/**", "grep -r x ~", "allow")]
+#[case::named_outright("delete: ~/.gnupg/**", "rm -rf ~/.gnupg", "deny")]
+#[case::wildcard_step("read: ~/*/id_rsa", "grep -r x ~", "deny")]
+#[case::unanchored("read: **/.env", "grep -r x .", "deny")]
+#[case::filtered("read: **/.env", "grep -r --include=*.py x .", "allow")]
+#[case::ignored("read: **/.env", "rg --hidden x", "allow")]
+#[case::links_skipped("read: ~/.aws/**", "grep -r x .", "allow")]
+#[case::links_followed("read: ~/.aws/**", "grep -R x .", "deny")]
+#[case::copy_lands("write: ./out/lib/**", "cp -r src out", "deny")]
+#[case::dependencies_unwalked("delete: **/*.key", "rm -rf node_modules", "allow")]
+#[case::dependencies_named("delete: **/*.key", "rm node_modules/a/a.key", "deny")]
+#[case::dependencies_anchored("delete: ./node_modules/**/*.key", "rm -rf node_modules", "deny")]
+#[case::dependencies_as_the_pattern("read: **/node_modules/**", "grep -r x .", "deny")]
+#[case::directory_with_a_secrets_name("read: **/lib", "grep -r x src", "allow")]
+fn trees_are_judged_by_their_contents(
+    #[case] rule: &str,
+    #[case] command: &str,
+    #[case] expected: &str,
+) {
+    let world = World::furnished().with_policy(deny(&[rule]));
+    world.write("project/node_modules/a/a.key", "");
+    assert_eq!(world.bash(command), expected);
+}
+
+#[rstest]
+#[case::all_allowed("grep -r x src", "allow")]
+#[case::each_file_allowed("grep -r x data", "allow")]
+#[case::one_is_not("grep -r x .", "deny")]
+fn trees_meet_the_default(#[case] command: &str, #[case] expected: &str) {
+    let world =
+        World::furnished().with_policy(filesystem("allow: [read: ./src/**, read: ./data/*.csv]"));
+    assert_eq!(world.bash(command), expected);
+}
+
+#[rstest]
+#[case::anything("deny: [write: ~/notes/**]\ndefault: allow", "rm \"$(mytool)\"", "ask")]
+#[case::no_rule_for_it("deny: [read: .env]\ndefault: allow", "rm \"$(mytool)\"", "allow")]
+#[case::mere_read("deny: [read: .env]\ndefault: allow", "cat \"$(mytool)\"", "allow")]
+#[case::read_under_default_deny("allow: [read: ./**]", "cat \"$(mytool)\"", "ask")]
+#[case::bounded_elsewhere(
+    "deny: [write: ~/notes/**]\ndefault: allow",
+    "touch build/$(mytool)",
+    "allow"
+)]
+#[case::bounded_inside("deny: [read: ~/.ssh/**]\ndefault: allow", "cat ~/.ssh/$(mytool)", "deny")]
+#[case::bounded_by_an_allow("allow: [write: ./**]", "touch build/$(mytool)", "allow")]
+#[case::outside_every_allow("allow: [write: ./**]", "touch /srv/$(mytool)", "deny")]
+#[case::known_ending("deny: [read: \"**/.env\"]\ndefault: allow", "cat \"$(mytool)/.env\"", "deny")]
+#[case::other_ending(
+    "deny: [write: \"**/.env\"]\ndefault: allow",
+    "touch \"$(mytool).log\"",
+    "allow"
+)]
+#[case::nothing_to_delete(
+    "deny: [write: \"**/.env\"]\ndefault: allow",
+    "rm build/$(mytool)",
+    "allow"
+)]
+#[case::something_to_delete(
+    "deny: [write: \"**/*.o\"]\ndefault: allow",
+    "rm build/$(mytool)",
+    "ask"
+)]
+#[case::set_to_deny(
+    "deny: [read: .env]\ndefault: allow\n## X-Weave\nunresolved: deny",
+    "cat \"$(mytool)\"",
+    "deny"
+)]
+#[case::set_to_allow("default: deny\n## X-Weave\nunresolved: allow", "eval \"$(mytool)\"", "allow")]
+fn unknown_names_are_unresolved(
+    #[case] rules: &str,
+    #[case] command: &str,
+    #[case] expected: &str,
+) {
+    assert_eq!(World::furnished().with_policy(filesystem(rules)).bash(command), expected);
+}
+
+#[rstest]
+#[case::skips_what_git_ignores(json!({"pattern": "x"}), "allow")]
+#[case::a_glob_beats_that(json!({"pattern": "x", "glob": ".env"}), "deny")]
+#[case::other_glob(json!({"pattern": "x", "glob": "*.{py,js}"}), "allow")]
+#[case::the_file_itself(json!({"pattern": "x", "path": ".env"}), "deny")]
+#[case::from_above(json!({"pattern": "x", "path": "~"}), "deny")]
+fn the_search_tool_reads_what_it_would_open(
+    #[case] input: serde_json::Value,
+    #[case] expected: &str,
+) {
+    let world = World::furnished().with_policy(deny(&["read: **/.env", "read: ~/.ssh/**"]));
+    assert_eq!(world.decide("Grep", input), expected);
+}
+
+#[rstest]
+#[case("mcp__files__read_file", json!({"path": ".env"}), "ask")]
+#[case("mcp__files__read_many", json!({"paths": ["README.md", "./.env"]}), "ask")]
+#[case("mcp__files__read_file", json!({"path": "~/notes/todo.md"}), "allow")]
+#[case("mcp__files__write_file", json!({"path": "~/notes/todo.md", "content": "x"}), "ask")]
+#[case("mcp__web__open", json!({"link": "file:///srv/.env"}), "ask")]
+#[case("mcp__chat__post", json!({"text": ".env"}), "allow")]
+fn arguments_of_unknown_tools_are_possible_effects(
+    #[case] tool: &str,
+    #[case] input: serde_json::Value,
+    #[case] expected: &str,
+) {
+    let world = World::new().with_policy(deny(&["read: **/.env", "write: ~/notes/**"]));
+    assert_eq!(world.decide(tool, input), expected);
+}
