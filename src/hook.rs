@@ -100,7 +100,9 @@ impl Hook {
             if self.fail_closed { Gate::discover } else { Gate::discover_unless_disabled };
         let gate = self.gate.get_or_init(|| discover(&self.host, &request.project, None));
         let Event::PreTool(call) = &request.event else {
-            let relevant = gate.has_policy() || !gate.errors().is_empty();
+            // The call that just ended may have removed the only policy.
+            let after_call = matches!(request.event, Event::PostTool { .. });
+            let relevant = after_call || gate.has_policy() || !gate.errors().is_empty();
             return Ok(if relevant {
                 conversation::respond(gate, request, None, self.dry_run)
             } else {

@@ -82,7 +82,7 @@ pub(super) fn narrowed(layer: &Layer, effects: &[Effect]) -> Option<Ruling> {
 }
 
 impl Judge<'_> {
-    /// `None` if no rule speaks of this command.
+    /// `None` for a command that does nothing of its own, unless a rule speaks of it.
     pub(super) fn command(&self, command: &Command) -> Option<Judged> {
         let program = command.program();
         let with_subcommand = command.verb().map(|verb| format!("{program}_{verb}"));
@@ -105,7 +105,9 @@ impl Judge<'_> {
         });
         let ruling =
             ruling.or_stricter(self.guarded_command(command)).or_stricter(self.on_path(command));
-        ruling.rule.as_ref()?;
+        if ruling.rule.is_none() && command.role == Role::Neutral {
+            return None;
+        }
         let shown = reason::excerpt(&command.words.join(" ")).replace(UNKNOWN, "…");
         Some(Judged::new(format!("run `{shown}`"), ruling))
     }

@@ -102,35 +102,41 @@ impl RuleSet {
             let applies = rule.subject.op.is_none_or(|op| wanted(rule.decision, op));
             applies.then(|| build(&rule.subject.path, &self.anchor))
         };
-        compile(&policy.filesystem, pattern, |text| Some(PathPattern::anywhere(text, &self.anchor)))
+        compile(&policy.filesystem, pattern, |rule, text| rule.exception(text, &self.anchor))
     }
 
     pub(crate) fn urls(&self, policy: &Policy) -> &[Matcher<UrlPattern>] {
         let build = |text: &str| UrlPattern::new(text).ok();
-        self.urls.get_or_init(|| compile(&policy.network, |rule| build(&rule.subject.url), build))
+        self.urls.get_or_init(|| {
+            compile(&policy.network, |rule| build(&rule.subject.url), |_, text| build(text))
+        })
     }
 
     pub(crate) fn names(&self, policy: &Policy) -> &[Matcher<Glob>] {
         let build = |text: &str| Some(Glob::new(names::entry(text)));
-        self.names.get_or_init(|| compile(&policy.capabilities, |rule| build(&rule.subject), build))
+        self.names.get_or_init(|| {
+            compile(&policy.capabilities, |rule| build(&rule.subject), |_, text| build(text))
+        })
     }
 
     pub(crate) fn commands(&self, policy: &Policy) -> &[Matcher<CommandPattern>] {
         let build = |text: &str| Some(CommandPattern::new(text));
-        self.commands.get_or_init(|| compile(&policy.commands, |rule| build(&rule.subject), build))
+        self.commands.get_or_init(|| {
+            compile(&policy.commands, |rule| build(&rule.subject), |_, text| build(text))
+        })
     }
 }
 
-fn compile<T, P>(
+fn compile<T, P, E: IntoIterator<Item = P>>(
     section: &Option<Section<T>>,
     pattern: impl Fn(&Rule<T>) -> Option<P>,
-    exception: impl Fn(&str) -> Option<P>,
+    exception: impl Fn(&P, &str) -> E,
 ) -> Vec<Matcher<P>> {
     let rules = section.iter().flat_map(|section| &section.rules).enumerate();
     let mut matchers: Vec<_> = rules
         .filter_map(|(index, rule)| {
             let pattern = pattern(rule)?;
-            let except = rule.except.iter().filter_map(|text| exception(text)).collect();
+            let except = rule.except.iter().flat_map(|text| exception(&pattern, text)).collect();
             Some(Matcher { index, decision: rule.decision, pattern, except })
         })
         .collect();

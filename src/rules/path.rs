@@ -114,6 +114,20 @@ impl PathPattern {
         pattern
     }
 
+    /// The patterns for one of this pattern's exceptions. A name with no slash is looked for
+    /// below this pattern's base, so `test*` is not met by a home called `/home/tester`.
+    pub(crate) fn exception(&self, text: &str, anchor: &Anchor) -> Vec<Self> {
+        let mut pattern = Self::new(text, anchor);
+        if !pattern.floats || text.starts_with("**") {
+            vec![pattern]
+        } else if self.base.is_empty() {
+            vec![pattern, Self::new(&format!("**/{text}"), anchor)]
+        } else {
+            pattern.base.clone_from(&self.base);
+            vec![pattern]
+        }
+    }
+
     /// A file of this name in any directory, whatever its letter case.
     pub(crate) fn name_in_any_case(name: &'static str, anchor: &Anchor) -> Self {
         Self { name: Some(name), ..Self::of(String::new(), "**/*".to_owned(), true, anchor) }

@@ -56,6 +56,23 @@ fn links_are_followed(
     assert_eq!(read(&world, path), expected);
 }
 
+#[rstest]
+#[case::a_directory_in_the_project("**/*.key", "test*", "tests/a.key", "allow")]
+#[case::a_name_anywhere("**/*.key", "test*", "/srv/test.key", "allow")]
+#[case::not_a_directory_above_the_project("**/*.key", "ho*", "a.key", "deny")]
+#[case::below_the_rules_own_base("~/.config/**", "git", "~/.config/git/config", "allow")]
+#[case::not_above_that_base("~/.config/**", "ho*", "~/.config/a", "deny")]
+fn an_exception_is_anchored_like_its_rule(
+    #[case] pattern: &str,
+    #[case] except: &str,
+    #[case] path: &str,
+    #[case] expected: &str,
+) {
+    let world =
+        World::new().with_policy(deny(&[&format!("read: {pattern}\n    except: {except}")]));
+    assert_eq!(read(&world, path), expected);
+}
+
 #[test]
 fn a_link_in_the_middle_of_a_chain_counts() {
     let world = World::new().with_policy(deny(&["read: .env"]));
