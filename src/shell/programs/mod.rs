@@ -92,8 +92,7 @@ pub(super) fn run(shell: &mut Shell, words: &[Text], state: &State) -> Role {
     let demoted =
         !trusted || steered || (role == Role::ReadOnly && effects.any(|it| acts(&it.kind)));
     let role = if demoted { Role::Other } else { role };
-    let first = arguments.iter().find(|word| !word.starts_with('-'));
-    let mut command = describe(words, program.is_some(), subcommand.as_ref().or(first), role);
+    let mut command = describe(words, program.is_some(), subcommand.as_ref(), role);
     // A file that is not a script at all may be run as one, and a lone word in it be a key.
     let is_odd = shell.mode.sourced || name.len() >= 12 || name.contains(char::is_numeric);
     let is_lone = program.is_none() && arguments.is_empty() && !name.contains('/');
