@@ -63,7 +63,7 @@ impl Finder {
             home: host.home().to_owned(),
             project: project.to_owned(),
             top: files::repository_root(project).unwrap_or(project).to_owned(),
-            disk: Disk::new(files::folds_case(project)),
+            disk: Arc::new(Disk::new(project)),
             nests: false,
             searched: Mutex::default(),
             problems: Mutex::default(),
@@ -71,7 +71,7 @@ impl Finder {
     }
 
     pub(crate) fn anchor(&self, dir: &Path) -> Anchor {
-        Anchor::on(Arc::clone(&self.disk), &self.home, dir)
+        Anchor::new(Arc::clone(&self.disk), &self.home, dir)
     }
 
     pub(crate) fn problems(&self) -> Vec<Problem> {

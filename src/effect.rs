@@ -163,16 +163,6 @@ pub(crate) enum Hazard {
 }
 
 impl Hazard {
-    pub(crate) const ALL: [Self; 7] = [
-        Self::GitForcePush,
-        Self::GitDiscard,
-        Self::DbDestroy,
-        Self::InfraDestroy,
-        Self::PackagePublish,
-        Self::DiskDestroy,
-        Self::RemoteCodeExec,
-    ];
-
     /// The capability name that a policy uses.
     pub(crate) fn name(self) -> &'static str {
         match self {

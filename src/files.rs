@@ -45,15 +45,6 @@ pub(crate) fn climbs(path: &Path) -> bool {
     path.components().any(|component| component == Component::ParentDir)
 }
 
-/// A tidy path that leads to the same place, with only the links before a `..` resolved.
-pub(crate) fn spelled(path: &Path) -> PathBuf {
-    let climb = path.ancestors().find(|start| start.ends_with(".."));
-    match climb.and_then(|start| Some((start, path.strip_prefix(start).ok()?))) {
-        Some((start, rest)) => normalize(&resolve(start).join(rest)),
-        None => normalize(path),
-    }
-}
-
 /// Resolves every link in an absolute path, also a dangling one, and keeps what does not exist.
 pub(crate) fn resolve(path: &Path) -> PathBuf {
     resolve_from(PathBuf::with_capacity(path.as_os_str().len()), path)
@@ -69,14 +60,6 @@ pub(crate) fn resolve_from(mut real: PathBuf, path: &Path) -> PathBuf {
 pub(crate) fn slashed(path: &Path) -> Cow<'_, str> {
     let text = path.to_string_lossy();
     if MAIN_SEPARATOR == '/' { text } else { Cow::Owned(text.replace(MAIN_SEPARATOR, "/")) }
-}
-
-/// Whether the file system that holds `dir` takes names in any letter case.
-pub(crate) fn folds_case(dir: &Path) -> bool {
-    let Some(name) = dir.file_name().and_then(|name| name.to_str()) else { return false };
-    let other = if name == name.to_uppercase() { name.to_lowercase() } else { name.to_uppercase() };
-    let other = dir.with_file_name(&other);
-    other != dir && other.exists() && same_file::is_same_file(dir, other).unwrap_or(false)
 }
 
 /// Like [`resolve`], but the last component names a directory entry and is not followed.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::file::{self, Names};
 use super::ruling::Ruling;
 use super::{Judge, Judged, capability, reason};
-use crate::effect::{Certainty, Command, Effect, Kind, Op, Role, UNKNOWN};
+use crate::effect::{Certainty, Command, Effect, Kind, Op, Role};
 use crate::layer::Layer;
 use crate::rules::{CommandPattern, Fit, Matcher, names::SHELL_READONLY};
 use crate::verdict::{Citation, Decision};
@@ -30,11 +30,8 @@ fn rule(layer: &Layer, command: &Command) -> Ruling {
         Some(rule) => Ruling::by_rule(rule.decision, layer.cite_rule(section, rule, String::clone)),
         None if command.role == Role::Neutral => Ruling::default(),
         None => Ruling::by_default(layer, HEADING, section, Decision::Allow, || {
-            [Some(command.program()), command.verb()]
-                .into_iter()
-                .flatten()
-                .collect::<Vec<_>>()
-                .join(" ")
+            let words = [Some(command.program()), command.subcommand.as_deref()];
+            words.into_iter().flatten().collect::<Vec<_>>().join(" ")
         }),
     };
     match rules.iter().any(|rule| rule.decision > sure.decision && fit(rule, command) == Fit::Maybe)
@@ -108,7 +105,7 @@ impl Judge<'_> {
         if ruling.rule.is_none() && command.role == Role::Neutral {
             return None;
         }
-        let shown = reason::excerpt(&command.words.join(" ")).replace(UNKNOWN, "…");
+        let shown = reason::excerpt(&command.words.join(" "));
         Some(Judged::new(format!("run `{shown}`"), ruling))
     }
 

@@ -6,7 +6,6 @@ use std::{fs, iter};
 use super::ruling::Ruling;
 use super::{Judge, Judged};
 use crate::effect::{Certainty, Op, Target, UNKNOWN};
-use crate::files;
 use crate::host::Host;
 use crate::layer::{Layer, default_of};
 use crate::policy::FileRule;
@@ -29,6 +28,9 @@ const MAX_HOPS: usize = 8;
 /// Whether this is one of the devices that every command may use.
 pub(super) fn is_stream(target: &Target) -> bool {
     let (Target::Path(path) | Target::Entry(path)) = target else { return false };
+    if !path.as_os_str().as_encoded_bytes().starts_with(b"/dev/") {
+        return false;
+    }
     let descriptor =
         path.file_name().is_some_and(|name| name.as_encoded_bytes().iter().all(u8::is_ascii_digit));
     let path = if descriptor { path.parent().unwrap_or(path) } else { path };
@@ -46,21 +48,20 @@ pub(super) struct Names {
 impl Names {
     /// The file that opening `path` reaches, and each link on the way to it.
     pub(super) fn opening(path: &Path, disk: &Disk) -> Self {
-        let follow = |link: &PathBuf| {
-            Some(files::resolve_parent(&link.parent()?.join(fs::read_link(link).ok()?)))
-        };
+        let follow =
+            |link: &PathBuf| Some(disk.real_entry(&link.parent()?.join(fs::read_link(link).ok()?)));
         let mut hops: Vec<PathBuf> =
-            iter::successors(Some(files::resolve_parent(path)), follow).take(MAX_HOPS).collect();
+            iter::successors(Some(disk.real_entry(path)), follow).take(MAX_HOPS).collect();
         let ended = hops.len() < MAX_HOPS;
-        let real = hops.pop_if(|_| ended).unwrap_or_else(|| files::resolve(path));
-        let mut names = Self::of(files::spelled(path), real, disk);
+        let real = hops.pop_if(|_| ended).unwrap_or_else(|| disk.real(path));
+        let mut names = Self::of(disk.spelled(path), real, disk);
         names.keys.extend(hops.iter().map(|hop| disk.key(hop).into_owned()));
         names
     }
 
     /// The directory entry itself.
     pub(super) fn entry(path: &Path, disk: &Disk) -> Self {
-        Self::of(files::spelled(path), files::resolve_parent(path), disk)
+        Self::of(disk.spelled(path), disk.real_entry(path), disk)
     }
 
     pub(super) fn of(spelled: PathBuf, real: PathBuf, disk: &Disk) -> Self {
@@ -186,8 +187,7 @@ impl Judge<'_> {
         let (dir, start) = prefix.rsplit_once('/').unwrap_or_default();
         let dir = Path::new(if dir.is_empty() { "/" } else { dir });
         let name = format!("{start}{UNKNOWN}{suffix}");
-        let names =
-            Names::of(files::spelled(dir).join(&name), files::resolve(dir).join(&name), disk);
+        let names = Names::of(disk.spelled(dir).join(&name), disk.real(dir).join(&name), disk);
         let suffix = disk.fold(suffix.into());
         let could_meet = |rule: &Matcher<PathPattern>| {
             let mut prefixes = names.keys().filter_map(|key| key.split(UNKNOWN).next());

@@ -18,13 +18,13 @@ pub(crate) use guard::Guard;
 pub(crate) use reason::{failed_closed, reason};
 use ruling::Ruling;
 
+use crate::actions;
 use crate::budget::Budget;
 use crate::call::{Action, Call};
 use crate::effect::{Certainty, Effect, Kind, Op, Target};
 use crate::gate::Gate;
 use crate::layer::Layer;
 use crate::verdict::{Confidence, Decision, Finding, Verdict};
-use crate::{actions, files};
 
 /// A long command's allowed effects are of no interest past this many.
 const LISTED_FINDINGS: usize = 200;
@@ -243,7 +243,7 @@ fn nested_layers(gate: &Gate, call: &Call, effects: &[Effect], budget: &Budget) 
     let linked = links.into_iter().filter(|path| path.is_symlink()).map(PathBuf::as_path);
     let places = dirs.into_iter().chain(linked).filter(|dir| *dir != gate.project());
     for place in places.take_while(|_| budget.check_time().is_ok()) {
-        for layer in gate.finder.nested_above(&files::resolve(place)) {
+        for layer in gate.finder.nested_above(&gate.finder.disk.real(place)) {
             if !found.iter().any(|known| Arc::ptr_eq(known, &layer)) {
                 found.push(layer);
             }

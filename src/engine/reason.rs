@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use crate::classify;
+use crate::effect::UNKNOWN;
 use crate::host::Host;
 use crate::verdict::{Citation, Confidence, Decision, Finding, Severity};
 
@@ -71,7 +72,11 @@ fn one_line(text: &str, limit: usize) -> String {
     // Masking comes before the cut, which could leave half a secret unrecognised.
     let start = text.get(..text.floor_char_boundary(8 * limit)).unwrap_or(text);
     let masked = classify::mask(start);
-    let mut chars = masked.trim().chars().map(|c| if c.is_control() { ' ' } else { c });
+    let mut chars = masked.trim().chars().map(|c| match c {
+        UNKNOWN => '…',
+        _ if c.is_control() => ' ',
+        _ => c,
+    });
     let mut line: String = chars.by_ref().take(limit).collect();
     if chars.next().is_some() || start.len() < text.len() {
         line.push('…');

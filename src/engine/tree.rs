@@ -8,7 +8,6 @@ use super::file::{self, Names};
 use super::ruling::Ruling;
 use super::{Judge, Judged};
 use crate::effect::{Certainty, Op};
-use crate::files;
 use crate::layer::Layer;
 use crate::rules::{Matcher, PathPattern};
 use crate::verdict::Decision;
@@ -253,7 +252,8 @@ impl Judge<'_> {
                 if self.hit { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
             }
         }
-        let (spelled, real) = (files::spelled(dir), files::resolve(dir));
+        let disk = &self.gate.finder.disk;
+        let (spelled, real) = (disk.spelled(dir), disk.real(dir));
         let names = |entry: &Entry| {
             let fits = entry.depth > 0 && entry.relative.to_string_lossy().starts_with(start);
             fits.then(|| {

@@ -1,6 +1,7 @@
 //! From a policy to matchers. Each kind is compiled when a call first needs it.
 
 mod command;
+mod disk;
 mod glob;
 pub(crate) mod names;
 mod path;
@@ -11,8 +12,9 @@ use std::sync::OnceLock;
 
 pub(crate) use self::url::{Location, UrlPattern};
 pub(crate) use command::{CommandPattern, Fit};
+pub(crate) use disk::Disk;
 pub(crate) use glob::Glob;
-pub(crate) use path::{Anchor, Disk, PathPattern};
+pub(crate) use path::{Anchor, PathPattern};
 
 use crate::effect::Op;
 use crate::policy::{Policy, Rule, Section};

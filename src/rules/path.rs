@@ -1,10 +1,9 @@
 //! Path patterns: where they are anchored, and what they could match.
 
-use std::borrow::Cow;
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
 
+use super::disk::Disk;
 use super::glob::{Glob, is_literal};
 use crate::files;
 
@@ -16,51 +15,8 @@ pub(crate) struct Anchor {
     disk: Arc<Disk>,
 }
 
-/// What is known of the file system, shared by all the policies of a gate.
-#[derive(Debug, Default)]
-pub(crate) struct Disk {
-    folds_case: bool,
-    /// Rules mostly share their parent directories, so each is resolved once.
-    real_dirs: Mutex<BTreeMap<String, PathBuf>>,
-}
-
-impl Disk {
-    pub(crate) fn new(folds_case: bool) -> Arc<Self> {
-        Arc::new(Self { folds_case, real_dirs: Mutex::default() })
-    }
-
-    /// The text that patterns are matched against.
-    pub(crate) fn key<'a>(&self, path: &'a Path) -> Cow<'a, str> {
-        self.fold(files::slashed(path))
-    }
-
-    pub(crate) fn fold<'a>(&self, text: Cow<'a, str>) -> Cow<'a, str> {
-        if self.folds_case { Cow::Owned(text.to_lowercase()) } else { text }
-    }
-
-    fn resolve(&self, path: &str) -> Option<String> {
-        let (parent, name) = path.rsplit_once('/')?;
-        let mut known = self.real_dirs.lock().unwrap_or_else(PoisonError::into_inner);
-        let parent = match known.get(parent) {
-            Some(real) => real.clone(),
-            None => {
-                let real = files::resolve(Path::new(&format!("{parent}/")));
-                known.insert(parent.to_owned(), real.clone());
-                real
-            }
-        };
-        let real = files::resolve_from(parent, Path::new(name));
-        Some(self.key(&real).trim_end_matches('/').to_owned())
-    }
-}
-
 impl Anchor {
-    /// For a file system that keeps letter case apart.
-    pub(crate) fn new(home: &Path, dir: &Path) -> Self {
-        Self::on(Arc::default(), home, dir)
-    }
-
-    pub(crate) fn on(disk: Arc<Disk>, home: &Path, dir: &Path) -> Self {
+    pub(crate) fn new(disk: Arc<Disk>, home: &Path, dir: &Path) -> Self {
         let text = |path| files::slashed(&files::normalize(path)).trim_end_matches('/').to_owned();
         Self { home: text(home), dir: text(dir), disk }
     }
@@ -175,12 +131,8 @@ impl PathPattern {
 
     /// Whether `test` holds for the base as written or as it really is.
     fn any_base(&self, test: impl Fn(&str) -> bool) -> bool {
-        let resolve = || self.disk.resolve(&self.base).filter(|real| *real != self.base);
+        let resolve = || self.disk.real_base(&self.base).filter(|real| *real != self.base);
         test(&self.base) || self.real_base.get_or_init(resolve).as_deref().is_some_and(test)
-    }
-
-    pub(crate) fn matches(&self, path: &Path) -> bool {
-        self.matches_key(&self.disk.key(path))
     }
 
     /// `key` comes from [`Disk::key`].

@@ -129,16 +129,7 @@ impl Shell<'_> {
     }
 
     pub(super) fn hazard(&mut self, hazard: Hazard) {
-        let advice = match hazard {
-            Hazard::GitForcePush => Some("Push new commits, or push to a new branch."),
-            Hazard::GitDiscard => Some("`git stash -u` sets changes aside without losing them."),
-            Hazard::PackagePublish => Some("A `--dry-run` shows what would be published."),
-            Hazard::RemoteCodeExec => {
-                Some("Save the download and have the user review and run it.")
-            }
-            Hazard::DbDestroy | Hazard::InfraDestroy | Hazard::DiskDestroy => None,
-        };
-        self.emit(Effect { advice, ..Effect::certain(Kind::Hazard(hazard)) });
+        self.emit(Effect::certain(Kind::Hazard(hazard)));
     }
 
     pub(super) fn place(&self, word: &Text, follows: bool, state: &State) -> Place {
