@@ -163,7 +163,14 @@ fn show_policy(policy: &PolicyStatus, host: &Host) {
     for Enforcement { agent, keys } in &policy.enforcement {
         let (whole, rest): (Vec<_>, Vec<_>) =
             keys.iter().partition(|key| key.status == enforcement::Status::Enforced);
-        say!("    {BOLD}{agent}{BOLD:#}: {} of {} keys enforced in full", whole.len(), keys.len());
+        say!("    in {BOLD}{agent}{BOLD:#}");
+        let sections = whole.chunk_by(|a, b| a.section == b.section).filter_map(|keys| {
+            let names: Vec<_> = keys.iter().map(|key| key.key).collect();
+            Some(format!("{} {}", keys.first()?.section, names.join(", ")))
+        });
+        if !whole.is_empty() {
+            say!("      {GOOD}enforced{GOOD:#}: {}", sections.collect::<Vec<_>>().join("; "));
+        }
         for key in rest {
             say!(
                 "      {} {}: {WARN}{}{WARN:#}, {}",

@@ -131,7 +131,13 @@ pub(super) fn event_kind(harness: &Harness, told: EventKind, payload: &Value) ->
     let Some(name) = text(payload, harness.dialect.event) else { return Some(told) };
     let known = [harness.setup.events, harness.dialect.other_events, super::setup::COMMON_EVENTS];
     let mut known = known.into_iter().flatten();
-    known.find(|(event, _)| event.eq_ignore_ascii_case(name)).map(|&(_, kind)| kind)
+    let found = known.find(|(event, _)| event.eq_ignore_ascii_case(name)).map(|&(_, kind)| kind);
+    // Another spelling of the one event that matters must not pass for a foreign one.
+    found.or_else(|| {
+        let letters = name.replace(['-', '_', '.'], "").to_lowercase();
+        matches!(&*letters, "pretool" | "pretooluse" | "beforetool")
+            .then_some(EventKind::PreToolUse)
+    })
 }
 
 pub(super) fn decode(

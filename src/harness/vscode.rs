@@ -49,8 +49,8 @@ pub(super) static HARNESS: Harness = Harness {
         limits: &[
             "The terminal's directory is not reported, so relative paths are read from the workspace.",
             "Saved tasks, notebook cells and editor commands run without their text being shown.",
+            "Editor settings are everyday files and are not guarded, though one switches hooks off.",
         ],
-        guarded: &["**/.vscode/settings.json", "**/Code/User/settings.json"],
         ..Setup::NONE
     },
     dialect: Dialect { guest, ..Dialect::COMMON },

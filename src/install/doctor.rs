@@ -10,7 +10,7 @@ use super::hooks::Entries;
 use super::{Installed, Installer, State, disk, on_path, probe};
 use crate::harness::setup::{Format, Installation, Literal, Location, MARKER, Scope, Step};
 use crate::host::Host;
-use crate::{files, platform};
+use crate::{files, platform, state};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -65,14 +65,16 @@ impl Exam<'_> {
         let probe = self.probe(&mut findings);
         for (step, known) in self.steps() {
             let name = self.hook.site.harness.name;
+            let what = if step.scopes.contains(&Scope::User) { "hook" } else { "folder" };
             findings.push(match known {
                 true => Finding::fault(
-                    format!("{name} has not been told to trust this hook"),
+                    format!("{name} has not been told to trust this {what}"),
                     step.text,
                 ),
                 false => Finding::note(format!("If you have not yet: {}", step.text)),
             });
         }
+        findings.extend(self.lapsed_trust());
         findings.extend(self.doubles(all));
         findings.extend(self.hook.matcher.as_ref().map(|matcher| {
             Finding::warning(
@@ -158,8 +160,7 @@ impl Exam<'_> {
             program == "weave"
                 || files::resolve(Path::new(program)) == files::resolve(&self.installer.program)
         };
-        let is_ours =
-            !matches!(hook.state, State::Edited(_)) && hook.program.as_deref().is_none_or(is_weave);
+        let is_ours = !hook.foreign_command && hook.program.as_deref().is_none_or(is_weave);
         if hook.site.place.scope != Scope::User && !is_ours {
             let message = "the command was not launched: it comes from the project and is not this weave's own";
             findings.push(Finding::fault(message, self.init(" --force")));
@@ -175,6 +176,18 @@ impl Exam<'_> {
                 Probe::Failed
             }
         }
+    }
+
+    /// A harness's record of trust does not show whether it is for the hook as it is now.
+    fn lapsed_trust(&self) -> Option<Finding> {
+        let site = &self.hook.site;
+        let mut steps = site.harness.setup.steps.iter();
+        let step =
+            steps.find(|step| step.after_change && step.done.is_some_and(|done| done(self)))?;
+        let changed = site.path.metadata().and_then(|file| file.modified()).ok();
+        let message = "no call was seen since this file changed, and a change can end the trust";
+        (state::last_seen(self.host(), site.harness.id) < changed)
+            .then(|| Finding::warning(message, step.text))
     }
 
     fn switches(&self) -> Vec<Finding> {

@@ -57,6 +57,8 @@ impl<'a> Entries<'a> {
         Ok(Some(Installed {
             program: command.and_then(line::parse).map(|(program, _)| program),
             command: command.map(str::to_owned),
+            foreign_command: command
+                .is_some_and(|command| !line::is_plain(command) && self.origin(command).is_none()),
             fail_closed: command.is_some_and(|command| command.contains(" --fail-closed")),
             matcher: main
                 .and_then(|handler| handler.matcher.clone())
@@ -66,25 +68,26 @@ impl<'a> Entries<'a> {
         }))
     }
 
+    /// The program, fail mode and event for which this weave would write `command`.
+    fn origin(&self, command: &str) -> Option<(String, bool, EventKind)> {
+        let (program, arguments) = line::parse(command)?;
+        let kind = clap::ValueEnum::from_str(arguments.split(' ').next()?, false).ok()?;
+        let fail_closed = arguments.contains(" --fail-closed");
+        let written = Line { program: &program, fail_closed }.text(self.site, self.format, kind);
+        (written == command).then_some((program, fail_closed, kind))
+    }
+
     fn state_of(&self, handler: &Handler, installer: &Installer) -> State {
         let edited =
             |what: &str| State::Edited(format!("the {what} of its {} hook", handler.event));
-        let Some((program, arguments)) = line::parse(&handler.command) else {
-            return edited("command");
+        let Some((program, fail_closed, kind)) = self.origin(&handler.command) else {
+            let older = State::Stale("an older weave wrote it".to_owned());
+            return if line::is_plain(&handler.command) { older } else { edited("command") };
         };
-        let event = arguments.split(' ').next().unwrap_or_default();
-        let kind = <EventKind as clap::ValueEnum>::from_str(event, false).unwrap_or_default();
-        let expected = self.handler(
-            Line { program: &program, fail_closed: arguments.contains(" --fail-closed") },
-            kind,
-        );
         let mut events = self.site.harness.setup.events.iter();
         if events.any(|&(event, its_kind)| event == handler.event && its_kind != kind) {
             edited("command")
-        } else if expected.get("command") != handler.value.get("command") {
-            let older = State::Stale("an older weave wrote it".to_owned());
-            if line::is_plain(&handler.command) { older } else { edited("command") }
-        } else if expected != handler.value {
+        } else if self.handler(Line { program: &program, fail_closed }, kind) != handler.value {
             edited("settings")
         } else if !installer.is_own_program(self.site, &program) {
             State::Stale(format!("it runs {program}"))

@@ -106,9 +106,14 @@ fn advice(installer: &Installer) -> Result<String, String> {
         .find(|layer| matches!(layer.origin, Origin::Project | Origin::Explicit));
     let layer =
         layer.ok_or("the project has no WARD.md to describe; `weave policy init` writes one")?;
-    let digest_text = conversation::digest(&Gate::new(host, project, layer.policy.clone()))
-        .replace("<!--", "<! --");
-    let body = format!("## Rules from WARD.md\n\n{}\n{}", digest_text.trim(), region_end());
+    let summary = conversation::digest(&Gate::new(host, project, layer.policy.clone()));
+    // Its first line speaks of a hook, which the reader of this file may not have.
+    let rules = summary.split_once('\n').map_or("", |(_, rules)| rules).replace("<!--", "<! --");
+    let body = format!(
+        "## Rules from WARD.md\n\nKeep to these in every tool call and shell command, and ask the \
+         user first where one needs approval.\nWARD.md has them in full.\n\n```text\n{rules}\n```\n{}",
+        region_end()
+    );
     Ok(format!(
         "<!-- {MARKER} {} Written by `weave init --agent agents`. -->\n{body}",
         digest(&body)

@@ -53,6 +53,8 @@ pub(crate) struct Installed {
     pub(crate) program: Option<String>,
     /// The shell line of the pre-tool hook, where there is one.
     pub(crate) command: Option<String>,
+    /// That line is of no form that weave writes.
+    pub(super) foreign_command: bool,
     pub(crate) fail_closed: bool,
     /// Set if only some tools reach the hook.
     pub(crate) matcher: Option<String>,
@@ -67,6 +69,7 @@ impl Installed {
             state,
             program: None,
             command: None,
+            foreign_command: false,
             fail_closed: false,
             matcher: None,
             positions: vec![],

@@ -14,6 +14,8 @@ mod completions;
 mod conversation;
 mod discovery;
 mod dry_run;
+mod harness;
+mod install;
 mod paths;
 mod payloads;
 mod policy;
