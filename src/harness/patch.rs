@@ -22,7 +22,7 @@ const HEADERS: [(&str, Header); 5] = [
     ("Move File to:", Header::MoveTo),
 ];
 
-pub(crate) fn actions(patch: &str) -> Vec<Action> {
+pub(super) fn actions(patch: &str) -> Vec<Action> {
     let mut actions = Vec::new();
     let mut updated = None;
     for (header, path) in headers(patch) {

@@ -83,6 +83,10 @@ impl Exam<'_> {
             )
         }));
         findings.extend(self.hook.site.harness.setup.limits.iter().copied().map(Finding::note));
+        if !self.hook.site.harness.abilities.digest {
+            let advice = "The model gets no digest of the rules here; `weave init --agent agents` puts one in AGENTS.md.";
+            findings.push(Finding::note(advice));
+        }
         findings.sort_by_key(|finding| finding.level);
         (probe, findings)
     }

@@ -2,35 +2,17 @@
 
 use std::fs;
 
-use rstest::rstest;
 use serde_json::Value;
 
-use super::{decide, hook, outcome};
+use super::{AGENTS, decide, hook, outcome};
 use crate::world::{World, deny, ward};
 
-#[rstest]
-fn samples(
-    #[values(
-        "claude-code",
-        "codex",
-        "gemini",
-        "qwen",
-        "copilot",
-        "opencode",
-        "kilo",
-        "pi",
-        "cline",
-        "cursor",
-        "windsurf",
-        "devin",
-        "factory-droid",
-        "amp",
-        "junie",
-        "vscode",
-        "antigravity"
-    )]
-    agent: &str,
-) {
+#[test]
+fn samples() {
+    AGENTS.into_iter().filter(|agent| *agent != "generic").for_each(check);
+}
+
+fn check(agent: &str) {
     let world = World::new();
     for file in ["src/main.rs", "src/a.txt", "sub/a.txt", "notes.txt"] {
         world.write(&format!("project/{file}"), "text");
@@ -48,7 +30,7 @@ fn samples(
             ward(&format!("## Capabilities\nallow: [{capability}]\ndefault: deny")),
         );
         let run = hook(&world, agent, &["--fail-closed"], payload);
-        assert_eq!(outcome(agent, &run).0, "allow", "{name}: {run:?}");
+        assert_eq!(outcome(agent, &run).0, "allow", "{agent} {name}: {run:?}");
 
         let effects =
             case["effects"].as_array().unwrap().iter().map(|effect| effect.as_str().unwrap());
@@ -60,7 +42,7 @@ fn samples(
             .chain([ward(&format!("## Capabilities\ndeny: [{capability}]\ndefault: allow"))])
         {
             world.write("project/WARD.md", &policy);
-            assert_eq!(decide(&world, agent, payload), "deny", "{name} under {policy}");
+            assert_eq!(decide(&world, agent, payload), "deny", "{agent} {name} under {policy}");
         }
     }
 }
