@@ -37,13 +37,13 @@ pub struct Gate {
 impl Gate {
     /// A gate with this one policy, whose relative patterns start from `project`.
     pub fn new(host: &Host, project: impl AsRef<Path>, policy: Policy) -> Self {
-        Self::build(host, project.as_ref(), |finder, project| {
-            vec![Layer::new(
-                project.join(FILE_NAME),
-                Origin::Explicit,
-                policy,
-                finder.anchor(project),
-            )]
+        Self::named(host, project.as_ref(), policy, FILE_NAME)
+    }
+
+    /// Like [`Self::new`]; reasons call the policy `name`.
+    pub(crate) fn named(host: &Host, project: &Path, policy: Policy, name: &str) -> Self {
+        Self::build(host, project, |finder, project| {
+            vec![Layer::new(name.into(), Origin::Explicit, policy, finder.anchor(project))]
         })
     }
 

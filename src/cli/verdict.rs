@@ -9,6 +9,7 @@ use super::output::{self, BOLD, DIM, Outcome, plain, say, style};
 use crate::classify;
 use crate::gate::Gate;
 use crate::host::Host;
+use crate::policy::{Policy, Preset};
 use crate::verdict::{Confidence, Decision, Finding, Verdict};
 
 const NO_POLICY: &str =
@@ -19,6 +20,9 @@ pub(super) struct Options {
     /// Use this policy in place of the project's own
     #[arg(long, value_name = "FILE", global = true)]
     policy: Option<PathBuf>,
+    /// Use this preset and no other policy
+    #[arg(long, value_name = "NAME", global = true, conflicts_with = "policy")]
+    preset: Option<Preset>,
     /// The directory that the agent works in [default: the current one]
     #[arg(long, value_name = "DIR", global = true)]
     cwd: Option<PathBuf>,
@@ -32,6 +36,10 @@ impl Options {
         let dir = self.cwd.as_deref().unwrap_or(Path::new("."));
         if !dir.is_dir() {
             return Err(format!("{} is not a directory", dir.display()).into());
+        }
+        if let Some(preset) = self.preset {
+            let name = format!("preset {preset:?}").to_lowercase();
+            return Ok(Gate::named(host, dir, Policy::parse(preset.text()), &name));
         }
         let policy = self.policy.as_deref().map(std::path::absolute).transpose()?;
         let gate = Gate::discover(host, dir, policy.as_deref());
