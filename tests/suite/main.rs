@@ -16,6 +16,7 @@ mod discovery;
 mod dry_run;
 mod harness;
 mod install;
+mod manual;
 mod paths;
 mod payloads;
 mod policy;
