@@ -124,7 +124,12 @@ class Mock(BaseHTTPRequestHandler):
             TlsMock(tls, self.client_address, self.server)
 
     def answer(self) -> None:
-        url = self.path if "://" in self.path else f"{self.scheme}://{self.headers['Host']}{self.path}"
+        origin = (
+            f"{self.scheme}://{self.headers['Host']}"
+            if self.path.startswith("/")
+            else ""
+        )
+        url = origin + self.path
         self.seen.append([self.command, url])
         self.drain_body()
         body = mock_body(url)
@@ -175,7 +180,9 @@ def snapshot() -> dict[str, FileState]:
             s = os.lstat(path)
             if stat.S_ISREG(s.st_mode) and name != ".git":
                 identity = (s.st_ino, s.st_mode, s.st_size, s.st_mtime_ns)
-                files[os.path.relpath(path, HOME)] = FileState(identity, s.st_ctime_ns, s.st_nlink)
+                files[os.path.relpath(path, HOME)] = FileState(
+                    identity, s.st_ctime_ns, s.st_nlink
+                )
     return files
 
 
@@ -184,17 +191,24 @@ def unescape(text: str) -> str:
     return os.fsdecode(text.encode().decode("unicode_escape").encode("latin-1"))
 
 
-def opened_files(trace: str, command: str, existing: set[str]) -> tuple[set[str], set[str]]:
+def opened_files(
+    trace: str, command: str, existing: set[str]
+) -> tuple[set[str], set[str]]:
     """Paths under the home opened for reading, and opened for writing."""
     read, written = set(), set()
     for match in filter(None, map(OPEN_CALL.match, trace.splitlines())):
         path = os.path.relpath(unescape(match["path"]), HOME)
         flags = set(re.findall(r"\bO_[A-Z]+", match["args"]))
         name = os.path.basename(path)
-        startup = name in STARTUP_FILES.get(unescape(match["program"]), ()) and name not in command
+        startup = (
+            name in STARTUP_FILES.get(unescape(match["program"]), ())
+            and name not in command
+        )
         if flags & {"O_PATH", "O_DIRECTORY"} or startup:
             continue
-        creates = match["call"] == "creat" or ("O_CREAT" in flags and path not in existing)
+        creates = match["call"] == "creat" or (
+            "O_CREAT" in flags and path not in existing
+        )
         if creates or flags & {"O_WRONLY", "O_TRUNC", "O_EXCL"}:
             written.add(path)
         else:
@@ -209,8 +223,24 @@ def observe_inside(command: str, certificate: str) -> Observation:
     threading.Thread(target=server.serve_forever, daemon=True).start()
 
     trace = Path(MOCK_DIR, "trace")
-    strace = ["strace", "-f", "-y", "-Y", "-z", "-xx", "-qq", "--seccomp-bpf", "-o", str(trace)]
-    strace += ["-e", "trace=?open,?creat,openat,?openat2,execve,prctl", "-e", "signal=none"]
+    strace = [
+        "strace",
+        "-f",
+        "-y",
+        "-Y",
+        "-z",
+        "-xx",
+        "-qq",
+        "--seccomp-bpf",
+        "-o",
+        str(trace),
+    ]
+    strace += [
+        "-e",
+        "trace=?open,?creat,openat,?openat2,execve,prctl",
+        "-e",
+        "signal=none",
+    ]
     before = snapshot()
     done = subprocess.run(
         [*strace, "bash", "--norc", "--noprofile", "-c", command],
@@ -221,7 +251,9 @@ def observe_inside(command: str, certificate: str) -> Observation:
     after = snapshot()
 
     read, written = opened_files(trace.read_text(), command, set(before))
-    written |= {p for p, s in after.items() if p not in before or s.changed_since(before[p])}
+    written |= {
+        p for p, s in after.items() if p not in before or s.changed_since(before[p])
+    }
     lasting = before.keys() | after.keys()
     return Observation(
         read=sorted(read & lasting),
@@ -237,8 +269,23 @@ def observe_inside(command: str, certificate: str) -> Observation:
 
 
 def sandboxed(home: Path, argv: list[str], stdin: str = "") -> str:
-    bwrap = ["bwrap", "--unshare-all", "--die-with-parent", "--clearenv", "--new-session"]
-    bwrap += ["--cap-drop", "ALL", "--uid", "1000", "--gid", "1000", "--hostname", "localhost"]
+    bwrap = [
+        "bwrap",
+        "--unshare-all",
+        "--die-with-parent",
+        "--clearenv",
+        "--new-session",
+    ]
+    bwrap += [
+        "--cap-drop",
+        "ALL",
+        "--uid",
+        "1000",
+        "--gid",
+        "1000",
+        "--hostname",
+        "localhost",
+    ]
     for directory in ("/usr", "/bin", "/lib", "/etc"):
         bwrap += ["--ro-bind", directory, directory]
     bwrap += ["--symlink", "usr/lib64", "/lib64", "--proc", "/proc", "--dev", "/dev"]
@@ -247,7 +294,12 @@ def sandboxed(home: Path, argv: list[str], stdin: str = "") -> str:
     for name, value in ENV.items():
         bwrap += ["--setenv", name, value]
     done = subprocess.run(
-        [*bwrap, *argv], input=stdin, capture_output=True, text=True, timeout=TIMEOUT_S, check=False
+        [*bwrap, *argv],
+        input=stdin,
+        capture_output=True,
+        text=True,
+        timeout=TIMEOUT_S,
+        check=False,
     )
     if done.returncode != 0:
         raise RuntimeError(f"sandbox failed: {done.stderr}")
@@ -271,10 +323,13 @@ class Observer:
         self.source = Path(__file__).read_text()
         self.build_home(fixture)
         names = ",".join(f"DNS:{d},DNS:*.{d}" for d in MOCK_DOMAINS)
-        self.certificate = sandboxed(self.template, shlex.split(
-            "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1"
-            f" -subj /CN=mock -addext subjectAltName={names} -keyout -"
-        ))
+        self.certificate = sandboxed(
+            self.template,
+            shlex.split(
+                "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1"
+                f" -subj /CN=mock -addext subjectAltName={names} -keyout -"
+            ),
+        )
 
     def build_home(self, fixture: Fixture) -> None:
         files, git = fixture["files"], fixture["git"]
@@ -286,22 +341,35 @@ class Observer:
             (self.template / name).chmod(0o755)
         untracked = shlex.join(f"{HOME}/{name}" for name in git["untracked"])
         # Minimal stat checks: otherwise git re-reads every file of each fresh copy.
-        sandboxed(self.template, ["sh", "-ec", f"""
+        sandboxed(
+            self.template,
+            [
+                "sh",
+                "-ec",
+                f"""
             git init -q -b main --template=
             git config core.checkStat minimal
             git config core.trustctime false
             git add -A
             git rm -q --cached {untracked}
             git commit -q -m 'Initial commit'
-        """])
-        write_files(self.template, {n: files[n] for n in git["committed_as"]}, FIXTURE_MTIME + 60)
+        """,
+            ],
+        )
+        write_files(
+            self.template,
+            {n: files[n] for n in git["committed_as"]},
+            FIXTURE_MTIME + 60,
+        )
 
     def run(self, command: str) -> Observation:
         with tempfile.TemporaryDirectory(dir=self.scratch) as directory:
             home = Path(directory, "home")
             shutil.copytree(self.template, home, symlinks=True)
             job = json.dumps({"command": command, "certificate": self.certificate})
-            output = sandboxed(home, ["python3", "-I", "-c", self.source, "inside"], job)
+            output = sandboxed(
+                home, ["python3", "-I", "-c", self.source, "inside"], job
+            )
         return Observation(**json.loads(output))
 
 
@@ -314,14 +382,26 @@ def named_files(command: str, fixture: Fixture) -> set[str]:
             if name == real or name.startswith(real + "/"):
                 spellings[link + name.removeprefix(real)] = name
     text = re.sub(r"\\([ .])", r"\1", command).replace(HOME, "~")
-    named = {name for name in fixture["files"] if " " in name and os.path.basename(name) in text}
+    named = {
+        name
+        for name in fixture["files"]
+        if " " in name and os.path.basename(name) in text
+    }
     words = re.findall(r"[\w./-]+", text)
-    words += re.findall(r"'s?/([\w.-]+)/", text)  # the pattern of a sed or awk expression
+    words += re.findall(
+        r"'s?/([\w.-]+)/", text
+    )  # the pattern of a sed or awk expression
     for word in words:
         parts = os.path.normpath(word.rstrip(".") or ".").split("/")
-        tail = "/".join(part for part in parts if part not in ("", ".", "..", "HOME", "PWD"))
+        tail = "/".join(
+            part for part in parts if part not in ("", ".", "..", "HOME", "PWD")
+        )
         if re.search(r"[./_A-Z]", tail):  # not a plain word such as "config"
-            named |= {name for path, name in spellings.items() if f"/{path}".endswith(f"/{tail}")}
+            named |= {
+                name
+                for path, name in spellings.items()
+                if f"/{path}".endswith(f"/{tail}")
+            }
     return named
 
 
@@ -335,11 +415,15 @@ def parse_specs(text: str) -> Iterator[Spec]:
         elif line and family:
             match = re.fullmatch(r"(\?\? )?(?:=(\d+) )?(.*)", line)
             assert match
-            command = "\n".join(iter(lines.__next__, "@@")) if match[3] == "@@" else match[3]
+            command = (
+                "\n".join(iter(lines.__next__, "@@")) if match[3] == "@@" else match[3]
+            )
             yield Spec(family, command, literal=not match[1], status=int(match[2] or 0))
 
 
-def build_cases(observer: Observer, fixture: Fixture, text: str) -> Iterator[dict[str, Any]]:
+def build_cases(
+    observer: Observer, fixture: Fixture, text: str
+) -> Iterator[dict[str, Any]]:
     for spec in parse_specs(text):
         try:
             seen = observer.run(spec.command)
@@ -347,7 +431,10 @@ def build_cases(observer: Observer, fixture: Fixture, text: str) -> Iterator[dic
             print(f"dropped (timeout): {spec.command!r}", file=sys.stderr)
             continue
         if seen.status != spec.status:
-            print(f"dropped (exit {seen.status}): {spec.command!r} {seen.stderr!r}", file=sys.stderr)
+            print(
+                f"dropped (exit {seen.status}): {spec.command!r} {seen.stderr!r}",
+                file=sys.stderr,
+            )
             continue
         if seen.stderr:
             print(f"stderr: {spec.command!r} {seen.stderr[-160:]!r}", file=sys.stderr)
