@@ -56,7 +56,7 @@ fn rules_hold_after(program: &Program, init: &[&str]) {
 
     for (result, file) in [(locked_shell, "locked/by-shell"), (locked_write, "locked/by-tool")] {
         assert!(!exists(&world, file), "{file} was written");
-        assert_told(result, &["WARD:", file, "WARD.md:7", "The release manager owns these."]);
+        assert_told(result, &["WARD:", file, "WARD.md:7", "The release manager owns these"]);
     }
 
     assert_eq!(world.read("project/by-shell"), "HELLO\n");
