@@ -6,7 +6,7 @@ use brush_parser::ast::{
 };
 
 use super::interpreter::Shell;
-use super::state::State;
+use super::state::{ANY_NUMBER, State, element};
 use super::syntax::Word;
 use super::text::Text;
 
@@ -20,9 +20,15 @@ impl Shell<'_> {
         self.calculate(&text, state)
     }
 
-    pub(super) fn calculate(&self, text: &Text, state: &mut State) -> Option<i64> {
-        if let Ok(number) = text.trim().parse() {
+    pub(super) fn calculate(&mut self, text: &Text, state: &mut State) -> Option<i64> {
+        if text.contains(ANY_NUMBER) {
+            return None;
+        } else if let Ok(number) = text.trim().parse()
+            && (number == 0 || !text.trim().starts_with('0'))
+        {
             return Some(number);
+        } else if text.contains('[') && text.contains(['$', '`']) {
+            self.expand_again(text, state);
         }
         let small = text.len() <= MAX_LENGTH && text.matches(['(', '[']).count() <= MAX_BRACKETS;
         let source = text.exact().map(str::trim).filter(|source| small && !source.is_empty());
@@ -35,7 +41,7 @@ impl Shell<'_> {
         None
     }
 
-    fn compute(&self, expression: &Expression, state: &mut State) -> Option<i64> {
+    fn compute(&mut self, expression: &Expression, state: &mut State) -> Option<i64> {
         match expression {
             Expression::Literal(number) => Some(*number),
             Expression::Reference(target) => self.load(target, state),
@@ -77,11 +83,20 @@ impl Shell<'_> {
         }
     }
 
-    fn load(&self, target: &ArithmeticTarget, state: &State) -> Option<i64> {
-        let ArithmeticTarget::Variable(name) = target else { return None };
-        match state.value(name, self.host) {
-            Some(value) if !value.is_empty() => value.trim().parse().ok().filter(|_| !value.secret),
-            _ => Some(0),
+    /// The value of a variable is an expression too.
+    fn load(&mut self, target: &ArithmeticTarget, state: &mut State) -> Option<i64> {
+        let (name, key) = match target {
+            ArithmeticTarget::Variable(name) => (name, 0),
+            ArithmeticTarget::ArrayElement(name, index) => (name, self.compute(index, state)?),
+        };
+        let variable = state.variable(name, self.host).unwrap_or_default();
+        match element(&variable, &key.to_string()) {
+            Some(value) if !value.is_empty() => {
+                let number =
+                    self.proceeds().then(|| self.nested(|it| it.calculate(value, state)))??;
+                number.filter(|_| !value.secret)
+            }
+            _ => (key == 0 && variable.len() < 2).then_some(0),
         }
     }
 }

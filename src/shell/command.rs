@@ -1,31 +1,17 @@
 //! One simple command: its assignments, redirections, and what its name stands for.
 
 use super::interpreter::{Mode, Shell, States};
-use super::record::Place;
-use super::state::State;
-use super::stream::{Input, Stream};
-use super::syntax::{Direction, Parser, Piece, Redirect, Simple, Word};
-use super::text::{Source, Text, among};
+use super::state::{State, scalar};
+use super::stream::Stream;
+use super::syntax::{Direction, Parser, Piece, Simple, Word};
+use super::text::{Text, among};
 use super::{escapes, programs};
-use crate::effect::{Certainty, Hazard, Op};
+use crate::effect::Hazard;
+use crate::walk::EntryKind;
 
 pub(super) const MAX_SOURCE_BYTES: usize = 4 << 20;
 /// These builtins take assignments, which are not split, as arguments.
 const DECLARATIONS: &str = "declare export local readonly typeset";
-
-/// Where a command's standard output goes instead.
-enum Sink {
-    File { place: Place, appends: bool },
-    Host(Text),
-    Elsewhere,
-}
-
-/// The URL of a host that Bash connects to for a path such as `/dev/tcp/host/80`.
-fn socket(path: &Text) -> Option<Text> {
-    let (protocol, address) = path.strip_prefix("/dev/")?.split_once('/')?;
-    let (host, port) = address.split_once('/').filter(|_| matches!(protocol, "tcp" | "udp"))?;
-    Some(path.with(format!("{protocol}://{host}:{port}/")))
-}
 
 impl Shell<'_> {
     /// Follows shell source in the current shell.
@@ -35,6 +21,7 @@ impl Shell<'_> {
             self.passed_limit("it is longer than 4 MiB");
             return states;
         }
+        self.keeps_last_word |= source.contains("$_") || source.contains("${_");
         for node in Parser::new(source) {
             states = self.run(&node, states);
             if !self.proceeds() {
@@ -58,11 +45,7 @@ impl Shell<'_> {
 
     /// Follows a value as shell source.
     pub(super) fn evaluate(&mut self, code: &Text, state: State) -> States {
-        let mode = Mode {
-            in_file: self.mode.in_file || code.secret,
-            secret: self.mode.secret || code.secret,
-            ..self.mode
-        };
+        let mode = self.mode.reading(code);
         let readable = self.is_readable(code) && self.may_repeat();
         let follow = |shell: &mut Self| shell.nested(|shell| shell.source(code, state.clone()));
         readable.then(|| self.in_mode(mode, follow)).flatten().unwrap_or_else(|| vec![state])
@@ -94,7 +77,20 @@ impl Shell<'_> {
         (!missing || path.starts_with("/dev/")).then_some(content)
     }
 
-    pub(super) fn simple(&mut self, command: &Simple, mut state: State) -> States {
+    pub(super) fn simple(&mut self, command: &Simple, state: State) -> States {
+        // The call that a recursive function skips at its base would never end.
+        let name = command.words.first().and_then(Word::bare).unwrap_or_default();
+        let recurs = || state.value("FUNCNAME", self.host).is_some_and(|running| &*running == name);
+        if self.mode.untaken
+            && state.functions.contains_key(name)
+            && (recurs() || self.record.is_reached(&command.written))
+        {
+            return vec![state.with_status(None)];
+        }
+        self.accounted(&command.written, |shell| shell.expand_and_run(command, state))
+    }
+
+    fn expand_and_run(&mut self, command: &Simple, mut state: State) -> States {
         self.burn();
         let outer = self.record.origin.clone();
         if !self.mode.in_file {
@@ -104,7 +100,7 @@ impl Shell<'_> {
         let words = command.words.get(assignments.len()..).unwrap_or_default();
         let name = words.first().and_then(Word::bare).unwrap_or_default();
         let lists = match name {
-            "[[" => vec![words.iter().map(|word| self.text(word, &mut state)).collect()],
+            "[[" => vec![self.condition(words, &mut state)],
             _ if among(DECLARATIONS, name) => vec![self.declare(words, &mut state)],
             _ => self.commands(words, &mut state),
         };
@@ -123,6 +119,11 @@ impl Shell<'_> {
                 // An assignment before a command holds for that command only.
                 for (name, variable) in hidden.iter().filter(|_| !list.is_empty()) {
                     after.iter_mut().for_each(|state| state.restore(name, variable.clone()));
+                }
+                if let Some(last) = list.last().filter(|_| shell.keeps_last_word) {
+                    after
+                        .iter_mut()
+                        .for_each(|state| state.restore("_", Some(scalar(last.clone()))));
                 }
                 states.extend(after);
             }
@@ -144,29 +145,6 @@ impl Shell<'_> {
         vec![state.with_status((!substitutes).then_some(true))]
     }
 
-    /// Makes the assignments of `export` and its kin, and returns their other words.
-    fn declare(&mut self, words: &[Word], state: &mut State) -> Vec<Text> {
-        let has = |text: &str| words.iter().any(|word| word.bare() == Some(text));
-        let is_local = !has("export") && !has("readonly") && !has("-g");
-        let mut others = Vec::new();
-        for word in words {
-            let assignment = word.assignment();
-            let name = assignment.as_ref().map(|it| it.name.as_str()).or(word.bare());
-            if let Some(name) = name.filter(|_| is_local && !others.is_empty()) {
-                state.hidden.push((name.to_owned(), state.own(name).cloned()));
-            }
-            match assignment {
-                // A name that refers to another variable is not followed.
-                Some(assignment) if has("-n") && is_local => {
-                    state.set(&assignment.name, Text::unknown())
-                }
-                Some(assignment) => self.assign(&assignment, state),
-                None => others.extend(self.commands(std::slice::from_ref(word), state).concat()),
-            }
-        }
-        others
-    }
-
     fn dispatch(&mut self, words: &[Text], state: State) -> States {
         let Some((name, arguments)) = words.split_first() else { return vec![state] };
         // Whether aliases are expanded depends on the agent's shell, so both readings count.
@@ -177,9 +155,27 @@ impl Shell<'_> {
             self.aliases.insert(name.text.clone(), alias);
         }
         match state.functions.get(&name.text).cloned() {
-            Some(function) => self.call(&function, arguments, state),
+            Some(function) => self.call(&function, name, arguments, state),
             None => self.execute(words, state),
         }
+    }
+
+    /// The same words with the program's path, if it is in a directory that the command itself
+    /// has put on `PATH` and is the project's own or new.
+    fn on_path(&self, words: &[Text], state: &State) -> Option<Vec<Text>> {
+        let (name, arguments) = words.split_first().filter(|(name, _)| !name.contains('/'))?;
+        let (_, search) = state.own("PATH")?.first()?;
+        let inherited = self.host.var("PATH").unwrap_or_default();
+        let added = search.split(':').filter(|it| !inherited.split(':').any(|old| old == *it));
+        let found = added
+            .map(|it| Text::from(if it.is_empty() { "." } else { it }).child(name))
+            .find(|path| {
+                self.place(path, true, state).known().is_some_and(|path| {
+                    (path.starts_with(&state.cwd.text) || self.disk.made(path).is_some())
+                        && self.disk.kind(path) == Some(EntryKind::File)
+                })
+            })?;
+        Some([&[found], arguments].concat())
     }
 
     /// Runs a builtin or a program, never a function.
@@ -187,98 +183,19 @@ impl Shell<'_> {
         match self.builtin(words, state) {
             Ok(states) => states,
             Err(state) => {
-                programs::run(self, words, &state);
+                let located = self.on_path(words, &state);
+                let words = located.as_deref().unwrap_or(words);
+                match words {
+                    [name, names @ ..]
+                        if &**name == "printenv" || (&**name == "env" && names.is_empty()) =>
+                    {
+                        self.capture(|shell| programs::run(shell, words, &state));
+                        self.print_variables(names, &state);
+                    }
+                    _ => drop(programs::run(self, words, &state)),
+                }
                 vec![state.with_status(None)]
             }
         }
-    }
-
-    /// Runs `body` with the redirections of `command` in place.
-    pub(super) fn redirected(
-        &mut self,
-        command: &Simple,
-        mut state: State,
-        body: impl FnOnce(&mut Self, State) -> States,
-    ) -> States {
-        if command.redirects.is_empty() {
-            return body(self, state);
-        }
-        let (inputs, origin) = (self.inputs.clone(), self.record.origin.clone());
-        if !self.mode.in_file {
-            self.record.origin = Some(command.written.clone());
-        }
-        let mut sink = None;
-        for redirect in &command.redirects {
-            sink =
-                self.redirect(redirect, &mut state).filter(|_| redirect.descriptor == 1).or(sink);
-        }
-        let states = match sink {
-            None => body(self, state),
-            Some(sink) => {
-                let (states, printed) = self.capture(|shell| body(shell, state));
-                match sink {
-                    Sink::File { place, appends } => self.store(&place, printed, appends),
-                    Sink::Host(url) => self.send_stream(&printed, Some(&url)),
-                    Sink::Elsewhere => {}
-                }
-                states
-            }
-        };
-        self.record.origin = origin;
-        // After a lone `exec`, the descriptors stay open.
-        if !matches!(command.words.as_slice(), [word] if word.bare() == Some("exec")) {
-            self.inputs = inputs;
-        }
-        states
-    }
-
-    fn redirect(&mut self, redirect: &Redirect, state: &mut State) -> Option<Sink> {
-        let Redirect { descriptor, direction, word } = redirect;
-        if *direction == Direction::Here {
-            let text = self.text(word, state);
-            self.inputs.insert(*descriptor, Input::new(text.into()));
-            return None;
-        }
-        let mut sink = None;
-        for target in self.commands(std::slice::from_ref(word), state).concat() {
-            sink = self.open(*descriptor, *direction, &target, state);
-        }
-        sink
-    }
-
-    fn open(
-        &mut self,
-        descriptor: i32,
-        direction: Direction,
-        target: &Text,
-        state: &State,
-    ) -> Option<Sink> {
-        if let Some(url) = socket(target) {
-            self.request(None, &url, Certainty::Certain);
-            self.sockets.insert(descriptor, url.clone());
-            self.inputs.insert(descriptor, Input::new(Stream::unknown(Source::download())));
-            return Some(Sink::Host(url));
-        }
-        let copies = matches!(direction, Direction::CopyInput | Direction::CopyOutput);
-        if copies && target.chars().all(|c| c.is_ascii_digit() || c == '-') {
-            let other = target.parse().ok()?;
-            if let Some(input) = self.inputs.get(&other).cloned() {
-                self.inputs.insert(descriptor, input);
-            }
-            return Some(self.sockets.get(&other).cloned().map_or(Sink::Elsewhere, Sink::Host));
-        }
-        if matches!(direction, Direction::Read | Direction::ReadWrite | Direction::CopyInput) {
-            let content = self.read(target, state);
-            self.inputs.insert(descriptor, Input::new(content));
-            if direction != Direction::ReadWrite {
-                return None;
-            }
-        }
-        let place = self.place(target, true, state);
-        self.act(Op::Write, place.clone(), true);
-        Some(Sink::File {
-            place,
-            appends: matches!(direction, Direction::Append | Direction::ReadWrite),
-        })
     }
 }

@@ -32,16 +32,36 @@ pub(super) enum Made {
 pub(super) struct Disk<'a> {
     pub(super) budget: &'a Budget,
     made: BTreeMap<PathBuf, Made>,
+    /// Real links that it has removed, so that their names no longer lead anywhere else.
+    unlinked: BTreeSet<PathBuf>,
     listings: RefCell<Vec<Listing>>,
 }
 
 impl<'a> Disk<'a> {
     pub(super) fn new(budget: &'a Budget) -> Self {
-        Self { budget, made: BTreeMap::new(), listings: RefCell::default() }
+        Self {
+            budget,
+            made: BTreeMap::new(),
+            unlinked: BTreeSet::new(),
+            listings: RefCell::default(),
+        }
     }
 
     pub(super) fn make(&mut self, path: &Path, made: Made) {
-        self.made.insert(files::normalize(path), made);
+        let path = files::normalize(path);
+        for parent in path.ancestors().skip(1).filter(|_| !matches!(made, Made::Removed)) {
+            if let Some(removed @ Made::Removed) = self.made.get_mut(parent) {
+                *removed = Made::Directory;
+            }
+        }
+        if matches!(made, Made::Removed) && path.is_symlink() {
+            self.unlinked.insert(path.clone());
+        }
+        self.made.insert(path, made);
+    }
+
+    pub(super) fn is_unlinked(&self, path: &Path) -> bool {
+        self.unlinked.contains(path)
     }
 
     /// Takes out what is known of a file, to add to it without a copy.

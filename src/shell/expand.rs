@@ -9,7 +9,7 @@ use super::interpreter::Shell;
 use super::pattern::{self, Pattern};
 use super::state::State;
 use super::stream::Stream;
-use super::syntax::{Node, Piece, Word};
+use super::syntax::{Node, Parser, Piece, Word};
 use super::text::{MAX_WORDS, Source, Text, is_gap};
 use crate::effect::UNKNOWN;
 
@@ -137,7 +137,7 @@ impl Shell<'_> {
         let mut segments = self.segments(word, state);
         // As a word of its own, a choice of lines is covered by all of them.
         if let [Segment::Expanded(text)] = segments.as_mut_slice() {
-            text.loose = false;
+            *text = std::mem::take(text).settled();
         }
         variants(segments).iter().map(|segments| self.fields(segments, state)).collect()
     }
@@ -149,14 +149,32 @@ impl Shell<'_> {
         Text { loose: texts.len() > 1, ..Text::join(&texts, "\n") }
     }
 
+    /// A word whose quoted parts have gone through `escape`, for use as a pattern.
+    pub(super) fn escaped(
+        &mut self,
+        word: &Word,
+        escape: fn(&str) -> String,
+        state: &mut State,
+    ) -> Text {
+        let mut segments = self.segments(word, state);
+        for segment in &mut segments {
+            if let Segment::Quoted(text) = segment {
+                text.text = escape(text);
+            }
+        }
+        joined(&segments)
+    }
+
     /// A word as a pattern, if it is known.
     pub(super) fn pattern(&mut self, word: &Word, state: &mut State) -> Option<Pattern> {
-        let mut field = Field::default();
-        for segment in self.segments(word, state) {
-            let text = segment.text()?;
-            field.add(text.exact()?, text, matches!(segment, Segment::Quoted(_)));
-        }
-        Some(Pattern::new(&field.glob))
+        self.escaped(word, pattern::escape, state).exact().map(Pattern::new)
+    }
+
+    /// Expands a value once more, as Bash does with a prompt or a subscript.
+    pub(super) fn expand_again(&mut self, value: &Text, state: &mut State) -> Text {
+        let word = Parser::new("").document(value);
+        let expand = |shell: &mut Self| shell.nested(|shell| shell.text(&word, state));
+        self.in_mode(self.mode.reading(value), expand).unwrap_or_else(Text::unknown)
     }
 
     /// Whether `subject` matches the pattern `word`, if that is known.
@@ -166,7 +184,8 @@ impl Shell<'_> {
         word: &Word,
         state: &mut State,
     ) -> Option<bool> {
-        let pattern = self.pattern(word, state)?;
+        let pattern = self.escaped(word, pattern::escape, state);
+        let pattern = Pattern::folding(pattern.exact()?, state.options.nocasematch);
         if word.bare() == Some("*") { Some(true) } else { Some(pattern.matches(subject.exact()?)) }
     }
 
@@ -232,7 +251,10 @@ impl Shell<'_> {
             "" => Some(
                 Some(variable("HOME")).filter(|it| !it.is_empty()).unwrap_or_else(|| home.into()),
             ),
-            "+" | "0" => Some(variable("PWD")),
+            "+" => Some(variable("PWD")),
+            _ if user.starts_with(|c: char| c.is_ascii_digit() || c == '+') => {
+                state.directories().into_iter().nth(user.parse().ok()?)
+            }
             "-" => Some(variable("OLDPWD")),
             _ if home.ends_with(user) || self.host.var("USER") == Some(user) => Some(home.into()),
             "root" => Some("/root".into()),
@@ -268,6 +290,10 @@ impl Shell<'_> {
         let path = PathBuf::from(format!("/dev/fd/{}", FIRST_PIPE + self.serial));
         self.disk.make(&path, Made::File(printed));
         path.as_path().into()
+    }
+
+    pub(super) fn globbed(&mut self, glob: &Text, state: &State) -> Vec<Text> {
+        self.fields(&[Segment::Bare(glob.clone())], state)
     }
 
     fn fields(&mut self, segments: &[Segment], state: &State) -> Vec<Text> {

@@ -1,13 +1,14 @@
-//! Control flow: follows every branch of a command, keeping one state for each path.
+//! The abstract shell: what it holds while it follows a command, and its limits.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::disk::Disk;
 use super::record::Record;
-use super::state::{Flow, Function, State, join, widened};
+use super::redirects::Sink;
+use super::state::{Flow, State};
 use super::stream::{Input, Stream};
-use super::syntax::{Arm, Loop, MAX_NESTING, Node, TOO_DEEP, Word};
+use super::syntax::{MAX_NESTING, Node, TOO_DEEP};
 use super::text::Text;
 use crate::budget::Budget;
 use crate::host::Host;
@@ -16,9 +17,6 @@ use crate::host::Host;
 const FUEL: usize = 60_000;
 /// How much text expansions may produce, in all.
 const MAX_BYTES: usize = 32 << 20;
-/// The rounds of a loop that are followed one by one while its condition is known, and while not.
-const KNOWN_ROUNDS: usize = 1_000;
-const UNKNOWN_ROUNDS: usize = 3;
 /// The nesting that is still followed once the limit was hit, which cuts runaway recursion short.
 const NESTING_AFTER_LIMIT: usize = 6;
 
@@ -33,8 +31,10 @@ pub(super) struct Shell<'a> {
     pub(super) inputs: BTreeMap<i32, Rc<Input>>,
     /// Collects standard output while something wants it.
     pub(super) output: Option<Stream>,
-    /// The descriptors that lead to a host, with its URL.
-    pub(super) sockets: BTreeMap<i32, Text>,
+    /// Where the other descriptors that are open for writing lead.
+    pub(super) sinks: BTreeMap<i32, Sink>,
+    /// Some source has `$_`. Otherwise it is not kept, since it tells paths apart for nothing.
+    pub(super) keeps_last_word: bool,
     pub(super) traps: Vec<Text>,
     pub(super) aliases: BTreeMap<String, Text>,
     /// Counts what makes one round or run differ from the last: lines read, names made up.
@@ -51,6 +51,10 @@ pub(super) struct Shell<'a> {
 pub(super) struct Mode {
     /// They may not run, so what they overwrite may also stay.
     pub(super) uncertain: bool,
+    /// They are in a branch that this path does not take.
+    pub(super) untaken: bool,
+    /// They are the condition of a loop.
+    pub(super) repeats: bool,
     /// They come from a file, which a reason must not quote.
     pub(super) in_file: bool,
     /// They come from a `source`d file, which often holds credentials and never-taken branches.
@@ -63,39 +67,11 @@ pub(super) struct Mode {
     pub(super) remote: bool,
 }
 
-/// The states in which the last command may have had this outcome, and those in which it may not.
-fn split(states: States, outcome: bool) -> (States, States) {
-    let (mut taken, mut passed) = (Vec::new(), Vec::new());
-    for state in states {
-        match state.status {
-            _ if state.flow != Flow::Onward => passed.push(state),
-            Some(status) if status == outcome => taken.push(state),
-            Some(_) => passed.push(state),
-            None => {
-                taken.push(state.clone().with_status(Some(outcome)));
-                passed.push(state.with_status(Some(!outcome)));
-            }
-        }
+impl Mode {
+    /// The mode for following a value as code.
+    pub(super) fn reading(self, code: &Text) -> Self {
+        Self { in_file: self.in_file || code.secret, secret: self.secret || code.secret, ..self }
     }
-    (taken, passed)
-}
-
-/// Moves the states that leave a loop to `left`, and returns those that go round again.
-fn end_round(states: States, left: &mut States) -> States {
-    let mut again = Vec::new();
-    for state in states {
-        match state.flow {
-            Flow::Onward | Flow::Continue(0 | 1) => {
-                again.push(State { flow: Flow::Onward, ..state })
-            }
-            Flow::Break(0 | 1) => left.push(State { flow: Flow::Onward, ..state }),
-            Flow::Break(loops) => left.push(State { flow: Flow::Break(loops - 1), ..state }),
-            Flow::Continue(loops) => left.push(State { flow: Flow::Continue(loops - 1), ..state }),
-            Flow::Return | Flow::Exit => left.push(state),
-        }
-    }
-    *left = join(std::mem::take(left));
-    join(again)
 }
 
 impl<'a> Shell<'a> {
@@ -107,7 +83,8 @@ impl<'a> Shell<'a> {
             mode: Mode::default(),
             inputs: BTreeMap::new(),
             output: None,
-            sockets: BTreeMap::new(),
+            sinks: BTreeMap::new(),
+            keeps_last_word: false,
             traps: Vec::new(),
             aliases: BTreeMap::new(),
             serial: 0,
@@ -220,224 +197,5 @@ impl<'a> Shell<'a> {
 
     pub(super) fn subshell(&mut self, body: &Node, state: &State) {
         self.process(|shell| shell.run(body, vec![state.clone()]));
-    }
-
-    pub(super) fn run(&mut self, node: &Node, states: States) -> States {
-        let (live, mut ended): (States, States) =
-            states.into_iter().partition(|state| state.flow == Flow::Onward);
-        if live.is_empty() {
-            if let Some(state) = ended.first() {
-                self.untaken(node, state);
-            }
-        } else if self.proceeds() {
-            ended.extend(self.step(node, live));
-        }
-        join(ended)
-    }
-
-    /// A branch that cannot be reached is judged all the same, but changes nothing.
-    fn untaken(&mut self, node: &Node, state: &State) {
-        if !self.mode.sourced && self.proceeds() {
-            let state = State { flow: Flow::Onward, ..state.imagined() };
-            let mode = Mode { uncertain: true, lenient: true, ..self.mode };
-            self.capture(|shell| shell.in_mode(mode, |shell| shell.step(node, vec![state])));
-        }
-    }
-
-    fn step(&mut self, node: &Node, states: States) -> States {
-        match node {
-            Node::Simple(simple) => self.each(states, |shell, state| shell.simple(simple, state)),
-            Node::List(nodes) => nodes.iter().fold(states, |states, node| self.run(node, states)),
-            Node::Chain(first, rest) => {
-                let mut states = self.run(first, states);
-                for (outcome, node) in rest {
-                    let (taken, passed) = split(states, *outcome);
-                    states = join([self.branch(node, taken, &passed), passed].concat());
-                }
-                states
-            }
-            Node::Not(node) => {
-                let negate = |state: State| State { status: state.status.map(|ok| !ok), ..state };
-                self.run(node, states).into_iter().map(negate).collect()
-            }
-            Node::Pipeline(stages) => self.each(states, |shell, state| {
-                shell.pipeline(stages, &state);
-                vec![state.with_status(None)]
-            }),
-            Node::Subshell(body) => self.each(states, |shell, state| {
-                shell.subshell(body, &state);
-                vec![state.with_status(None)]
-            }),
-            Node::Arithmetic(word) => self.each(states, |shell, mut state| {
-                let value = shell.arithmetic(word, &mut state);
-                vec![state.with_status(value.map(|value| value != 0))]
-            }),
-            Node::Function(name, body) => self.each(states, |shell, mut state| {
-                let function = Function { body: body.clone(), mode: shell.mode };
-                Rc::make_mut(&mut state.functions).insert(name.clone(), function);
-                vec![state]
-            }),
-            Node::Redirected(body, redirects) => self.each(states, |shell, state| {
-                shell.redirected(redirects, state, |shell, state| shell.run(body, vec![state]))
-            }),
-            Node::Invalid(cause) => {
-                self.passed_limit(cause);
-                states
-            }
-            Node::If(..) | Node::For { .. } | Node::Loop(_) | Node::Case(..) => {
-                self.nested(|shell| shell.control(node, states.clone())).unwrap_or(states)
-            }
-        }
-    }
-
-    fn control(&mut self, node: &Node, states: States) -> States {
-        match node {
-            Node::If(branches, otherwise) => self.choose(branches, otherwise.as_deref(), states),
-            Node::Loop(repeated) => self.repeat(repeated, states),
-            Node::For { name, words, body } => {
-                self.each(states, |shell, state| shell.iterate(name, words.as_deref(), body, state))
-            }
-            Node::Case(word, arms) => {
-                self.each(states, |shell, state| shell.case(word, arms, state))
-            }
-            _ => states,
-        }
-    }
-
-    fn each(&mut self, states: States, mut run: impl FnMut(&mut Self, State) -> States) -> States {
-        self.perhaps(states.len() > 1, |shell| {
-            states.into_iter().flat_map(|state| run(shell, state)).collect()
-        })
-    }
-
-    /// Runs a branch in the states that take it. `others` are those that go elsewhere.
-    fn branch(&mut self, node: &Node, taken: States, others: &[State]) -> States {
-        if taken.is_empty() {
-            others.iter().take(1).for_each(|state| self.untaken(node, state));
-            return taken;
-        }
-        self.perhaps(!others.is_empty(), |shell| shell.run(node, taken))
-    }
-
-    fn pipeline(&mut self, stages: &[Node], state: &State) {
-        let Some((first, rest)) = stages.split_first() else { return };
-        let ((), mut flowing) = self.capture(|shell| shell.subshell(first, state));
-        for stage in rest {
-            flowing = self.capture(|shell| shell.fed(flowing, |s| s.subshell(stage, state))).1;
-        }
-        self.print(&flowing);
-    }
-
-    fn choose(&mut self, branches: &[(Node, Node)], last: Option<&Node>, states: States) -> States {
-        let (mut done, mut left) = (Vec::new(), states);
-        for (condition, body) in branches {
-            let (taken, passed) = split(self.branch(condition, left, &done), true);
-            let after = self.branch(body, taken, &[done.as_slice(), &passed].concat());
-            (done, left) = (join([done, after].concat()), passed);
-        }
-        let after = match last {
-            Some(body) => self.branch(body, left, &done),
-            None => left.into_iter().map(|state| state.with_status(Some(true))).collect(),
-        };
-        [done, after].concat()
-    }
-
-    fn case(&mut self, word: &Word, arms: &[Arm], mut state: State) -> States {
-        let subject = self.text(word, &mut state);
-        let (mut done, mut falling) = (Vec::new(), Vec::new());
-        let mut unmatched = true;
-        for arm in arms {
-            let tests = arm.patterns.iter().map(|word| self.matches(&subject, word, &mut state));
-            let tests: Vec<Option<bool>> = tests.collect();
-            let mut taken = std::mem::take(&mut falling);
-            if unmatched && tests.iter().any(|test| *test != Some(false)) {
-                taken.push(state.clone());
-            }
-            unmatched &= arm.falls_through || !tests.contains(&Some(true));
-            let certain = !taken.is_empty() && !unmatched && done.is_empty();
-            let others = if certain { &[] } else { std::slice::from_ref(&state) };
-            let after = self.branch(&arm.body, taken, others);
-            if arm.falls_through {
-                falling.clone_from(&after);
-            }
-            done = join([done, after].concat());
-        }
-        done.extend(unmatched.then_some(state));
-        done
-    }
-
-    fn iterate(
-        &mut self,
-        name: &str,
-        words: Option<&[Word]>,
-        body: &Node,
-        mut state: State,
-    ) -> States {
-        let values = match words {
-            Some(words) => self.commands(words, &mut state).concat(),
-            None => state.positional().to_vec(),
-        };
-        if values.is_empty() {
-            state.set(name, Text::default());
-            self.untaken(body, &state);
-        }
-        let (mut states, mut left) = (vec![state], Vec::new());
-        for value in values {
-            if states.is_empty() || !self.may_repeat() {
-                break;
-            }
-            states.iter_mut().for_each(|state| state.set(name, value.clone()));
-            states = end_round(self.run(body, states), &mut left);
-        }
-        [states, left].concat()
-    }
-
-    /// Follows rounds until nothing changes, then once more with all that changed as unknown.
-    fn repeat(&mut self, repeated: &Loop, mut states: States) -> States {
-        let mut left = Vec::new();
-        let (mut rounds, mut guesses) = (0, 0);
-        while !states.is_empty() && self.may_repeat() {
-            let (before, serial) = (states.clone(), self.serial);
-            let (taken, passed) =
-                split(self.run(&repeated.condition, states), repeated.proceeds_on);
-            let known = passed.is_empty() && left.is_empty();
-            let is_over = rounds > 0 && taken.is_empty();
-            let after = if is_over { taken } else { self.branch(&repeated.body, taken, &passed) };
-            left.extend(passed);
-            states = end_round(after, &mut left);
-            if let Some(step) = &repeated.step {
-                states = self.run(step, states);
-            }
-            rounds += 1;
-            guesses += usize::from(!known && serial == self.serial);
-            let settled = states == before && serial == self.serial;
-            if settled || rounds > KNOWN_ROUNDS || guesses > UNKNOWN_ROUNDS {
-                break;
-            }
-            if rounds == KNOWN_ROUNDS || guesses == UNKNOWN_ROUNDS {
-                states = widened([before, states].concat()).into_iter().collect();
-            }
-        }
-        [left, states].concat()
-    }
-
-    pub(super) fn call(&mut self, function: &Function, arguments: &[Text], state: State) -> States {
-        let mut inner = State { hidden: Vec::new(), ..state.clone() };
-        inner.set_positional(arguments);
-        let Mode { in_file, sourced, secret, .. } = function.mode;
-        let (in_file, lenient) = (in_file || self.mode.in_file, sourced || self.mode.lenient);
-        let mode = Mode { in_file, sourced, lenient, secret, ..self.mode };
-        let run = |shell: &mut Self| shell.in_mode(mode, |s| s.run(&function.body, vec![inner]));
-        let Some(mut states) = self.may_repeat().then(|| self.nested(run)).flatten() else {
-            return vec![state.with_status(None)];
-        };
-        for after in &mut states {
-            for (name, variable) in std::mem::take(&mut after.hidden).into_iter().rev() {
-                after.restore(&name, variable);
-            }
-            (after.hidden, after.arguments) = (state.hidden.clone(), state.arguments.clone());
-            after.flow = if after.flow == Flow::Exit { Flow::Exit } else { Flow::Onward };
-        }
-        states
     }
 }

@@ -1,6 +1,6 @@
 //! From a shell command to its effects, without running any of it.
 //!
-//! [`syntax`] parses, [`interpreter`] follows every branch with abstract values, and [`programs`]
+//! [`syntax`] parses, [`control`] follows every branch with abstract values, and [`programs`]
 //! says what each program does with its arguments. Only the last knows any program's name.
 
 mod arithmetic;
@@ -8,19 +8,24 @@ mod braces;
 mod builtins;
 mod command;
 mod conditions;
+mod control;
+mod directories;
 mod disk;
 mod escapes;
 mod expand;
+mod input;
 mod interpreter;
 mod listing;
 mod parameters;
 mod pattern;
 mod programs;
 mod record;
+mod redirects;
 mod state;
 mod stream;
 mod syntax;
 mod text;
+mod variables;
 
 use std::path::Path;
 
@@ -35,7 +40,7 @@ use crate::host::Host;
 pub(crate) fn effects(command: &str, cwd: &Path, host: &Host, budget: &Budget) -> Vec<Effect> {
     let mut shell = Shell::new(host, budget);
     shell.process(|shell| shell.source(command, State::new(cwd)));
-    shell.record.effects
+    shell.record.finish()
 }
 
 /// The same for source that a tool runs without a shell.
@@ -48,5 +53,5 @@ pub(crate) fn code_effects(
 ) -> Vec<Effect> {
     let mut shell = Shell::new(host, budget);
     programs::run_code(&mut shell, language, source, State::new(cwd));
-    shell.record.effects
+    shell.record.finish()
 }

@@ -1,11 +1,12 @@
 //! Parameter expansion and assignment.
 
+use super::arithmetic::number;
 use super::escapes;
 use super::expand::Segment;
 use super::interpreter::Shell;
 use super::pattern::Pattern;
-use super::state::{State, element};
-use super::syntax::{Assignment, Parameter, Piece, Word};
+use super::state::{Attribute, State, element};
+use super::syntax::{Assignment, Parameter, Parser, Piece, Word};
 use super::text::{MAX_WORDS, Text};
 use crate::effect::UNKNOWN;
 
@@ -19,6 +20,13 @@ impl Shell<'_> {
         quoted: bool,
         state: &mut State,
     ) -> Vec<Segment> {
+        if parameter.indirect
+            && (parameter.operand.bare() == Some("*")
+                || parameter.operator == "@" && parameter.operand.pieces.is_empty())
+        {
+            let names = state.variables.keys().filter(|name| name.starts_with(&parameter.name));
+            return apart(names.map(|name| name.as_str().into()), quoted);
+        }
         let values = self.look_up(parameter, state);
         let index = parameter.index.as_ref().and_then(Word::bare).unwrap_or(&parameter.name);
         let is_list = matches!(index, "@" | "*");
@@ -42,8 +50,7 @@ impl Shell<'_> {
             let separator: String = self.separators(state).chars().take(1).collect();
             return vec![Segment::Quoted(Text::join(&values, &separator))];
         }
-        let apart = values.into_iter().flat_map(|v| [Segment::Break, Segment::result(v, quoted)]);
-        apart.skip(1).collect()
+        apart(values, quoted)
     }
 
     /// The values of a parameter; `None` if nothing is known of it.
@@ -53,6 +60,9 @@ impl Shell<'_> {
         let mut name = parameter.name.clone();
         if parameter.indirect && !all {
             name = self.named(&name, state)?.first()?.exact()?.to_owned();
+            if name.ends_with(']') {
+                return Some(vec![self.expand_again(&format!("${{{name}}}").into(), state)]);
+            }
         }
         let Some(index) = &parameter.index else { return self.named(&name, state) };
         let key = (!all).then(|| self.key(&name, index, state));
@@ -63,10 +73,10 @@ impl Shell<'_> {
                 variable.iter().map(|(key, _)| key.as_str().into()).collect()
             }
             None => values.cloned().collect(),
-            Some(Some(key)) if values.clone().all(Text::is_known) => {
+            Some(Some(key)) if values.clone().all(|it| it.is_known() && !it.source.unordered) => {
                 element(&variable, &key).cloned().into_iter().collect()
             }
-            Some(_) => vec![Text { loose: true, ..Text::join(values, "\n") }],
+            Some(_) => vec![Text::any_of(values)],
         })
     }
 
@@ -76,19 +86,18 @@ impl Shell<'_> {
             ("@" | "*", _) => state.positional().to_vec(),
             ("#", _) if complete => vec![state.positional().len().to_string().into()],
             ("$" | "!", _) => vec![state.value("BASHPID", self.host)?],
+            ("?", _) if state.status == Some(true) => vec!["0".into()],
             ("#" | "?" | "-", _) => vec![Text::unknown()],
             (_, Ok(position)) => state.arguments.get(position).cloned().into_iter().collect(),
             _ => element(&state.variable(name, self.host)?, "0").cloned().into_iter().collect(),
         })
     }
 
-    /// The key that an index names: a word if the array has words for keys, else a number.
-    fn key(&mut self, name: &str, index: &Word, state: &mut State) -> Option<String> {
+    /// The key that an index names: a word in an associative array, else a number.
+    pub(super) fn key(&mut self, name: &str, index: &Word, state: &mut State) -> Option<String> {
         let text = self.text(index, state);
-        let spelled = text.exact()?;
-        let is_word = !spelled.contains(['+', '-', '*', '/', '%']) && state.own(spelled).is_none();
-        if is_word || state.own(name).is_some_and(|variable| element(variable, spelled).is_some()) {
-            return Some(spelled.to_owned());
+        if state.attribute(name) == Some(&Attribute::Associative) {
+            return text.exact().map(str::to_owned);
         }
         let count = state.own(name).map_or(0, |variable| variable.len() as i64);
         let position = self.calculate(&text, state)?;
@@ -150,9 +159,13 @@ impl Shell<'_> {
             let cut = |chars: &[char]| Some(slice(chars, offset, count.flatten()).iter().collect());
             return values.iter().map(|value| self.rewrite(value, operator, cut)).collect();
         }
+        if operator == "@" && parameter.operand.bare() == Some("P") {
+            return values.iter().map(|value| self.expand_again(value, state)).collect();
+        }
         let pattern = self.pattern(&parameter.operand, state);
-        let second =
-            parameter.second.as_ref().map(|word| self.text(word, state)).unwrap_or_default();
+        let protect = |text: &str| text.replace('&', "\\&");
+        let second = parameter.second.as_ref().map(|word| self.escaped(word, protect, state));
+        let second = second.unwrap_or_default();
         let change = |chars: &[char]| match operator {
             "^" | "^^" | "," | ",," => Some(recase(operator, chars)),
             "@" => transform(parameter.operand.bare()?, chars),
@@ -196,15 +209,51 @@ impl Shell<'_> {
         let is_place =
             ["DIR", "PATH", "FILE", "HOME", "ROOT"].iter().any(|end| name.ends_with(end));
         text.secret |= self.mode.sourced && literal && !is_place;
-        if let Some(index) = index {
-            let key = self.key(name, index, state).unwrap_or_else(|| UNKNOWN.to_string());
-            return set_element(state.elements(name), key, text);
+        // Bash runs what these hold, with no command that says so.
+        match name.as_str() {
+            "PS4" => drop(self.expand_again(&text, state)),
+            "BASH_ENV" => self.process(|it| it.execute(&[".".into(), text.clone()], state.clone())),
+            _ => {}
         }
-        if let Some(old) = state.value(name, self.host).filter(|_| *appends) {
+        let key = index
+            .as_ref()
+            .map(|index| self.key(name, index, state).unwrap_or_else(|| UNKNOWN.to_string()));
+        let is_integer = state.attribute(name) == Some(&Attribute::Integer);
+        if let Some(variable) = state.variable(name, self.host).filter(|_| *appends)
+            && let Some(old) = element(&variable, key.as_deref().unwrap_or("0"))
+        {
             self.spend(old.len());
-            text = Text::join([&old, &text], "");
+            text = Text::join([old, &text], if is_integer { "+" } else { "" });
         }
-        state.set(name, text);
+        let text = match state.attribute(name) {
+            Some(Attribute::Integer) => number(self.calculate(&text, state)),
+            Some(Attribute::Lowercase) => text.with(text.to_lowercase()),
+            Some(Attribute::Uppercase) => text.with(text.to_uppercase()),
+            _ => text,
+        };
+        match key {
+            Some(key) => set_element(state.elements(name), key, text),
+            None => state.set(name, text),
+        }
+    }
+
+    /// Assigns to a variable that a builtin is given by name, such as `a` or `a[1]`.
+    pub(super) fn assign_named(&mut self, name: &str, value: Text, state: &mut State) {
+        match self.subscripted(name, state) {
+            Some((name, key)) => set_element(state.elements(name), key, value),
+            None => state.set(name, value),
+        }
+    }
+
+    /// The array and the key of `name[index]`.
+    pub(super) fn subscripted<'a>(
+        &mut self,
+        text: &'a str,
+        state: &mut State,
+    ) -> Option<(&'a str, String)> {
+        let (name, index) = text.strip_suffix(']')?.split_once('[')?;
+        let key = self.nested(|shell| shell.key(name, &Parser::new("").document(index), state));
+        Some((name, key.flatten().unwrap_or_else(|| UNKNOWN.to_string())))
     }
 
     fn assign_array(&mut self, name: &str, words: &[Word], appends: bool, state: &mut State) {
@@ -232,6 +281,10 @@ impl Shell<'_> {
             state.set(name, cover);
         }
     }
+}
+
+fn apart(values: impl IntoIterator<Item = Text>, quoted: bool) -> Vec<Segment> {
+    values.into_iter().flat_map(|v| [Segment::Break, Segment::result(v, quoted)]).skip(1).collect()
 }
 
 fn set_element(elements: &mut Vec<(String, Text)>, key: String, value: Text) {
@@ -284,6 +337,11 @@ fn transform(letter: &str, chars: &[char]) -> Option<String> {
 fn replace(operator: &str, chars: &[char], pattern: &Pattern, new: &str) -> Option<String> {
     let ends = |start: usize| pattern.prefixes(chars.get(start..).unwrap_or_default());
     let is_suffix = |start: &usize| ends(*start).last() == Some(&(chars.len() - start));
+    // An `&` stands for what was matched.
+    let filled = |start: usize, end: usize| {
+        let matched = String::from_iter(chars.get(start..end).unwrap_or_default());
+        new.split("\\&").map(|part| part.replace('&', &matched)).collect::<Vec<_>>().join("&")
+    };
     let mut starts = 0..=chars.len();
     let span = match operator {
         "#" => ends(0).first().map(|end| (0, *end)),
@@ -295,7 +353,7 @@ fn replace(operator: &str, chars: &[char], pattern: &Pattern, new: &str) -> Opti
             while let Some(c) = chars.get(at) {
                 let length = wanted.then(|| ends(at).last().copied()).flatten().unwrap_or(0);
                 if length > 0 {
-                    result.push_str(new);
+                    result.push_str(&filled(at, at + length));
                     wanted = operator == "//";
                 } else {
                     result.push(*c);
@@ -307,5 +365,9 @@ fn replace(operator: &str, chars: &[char], pattern: &Pattern, new: &str) -> Opti
         _ => return None,
     };
     let Some((start, end)) = span else { return Some(chars.iter().collect()) };
-    Some(String::from_iter(chars.get(..start)?) + new + &String::from_iter(chars.get(end..)?))
+    Some(
+        String::from_iter(chars.get(..start)?)
+            + &filled(start, end)
+            + &String::from_iter(chars.get(end..)?),
+    )
 }

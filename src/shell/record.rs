@@ -1,16 +1,18 @@
 //! Turns words into the targets of effects, and collects the effects.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::disk::Made;
 use super::interpreter::Shell;
 use super::listing;
-use super::state::State;
+use super::state::{ANY_NUMBER, State};
 use super::stream::Stream;
-use super::text::{Source, Text};
-use crate::effect::{Address, Certainty, Command, Data, Effect, Hazard, Kind, Op, Target, UNKNOWN};
+use super::text::{Source, Text, among};
+use crate::effect::{
+    Address, Certainty, Command, Data, Effect, Hazard, Kind, Op, Role, Target, UNKNOWN,
+};
 use crate::walk::{Links, Tree};
 
 const MAX_EFFECTS: usize = 200_000;
@@ -26,6 +28,39 @@ pub(super) struct Record {
     pub(super) origin: Option<Rc<str>>,
     /// What has been said already, since loops repeat themselves.
     seen: BTreeSet<(u8, String)>,
+    /// A program has run that may have changed files.
+    pub(super) has_acted: bool,
+    /// The commands that some path runs, by the address of their text.
+    reached: BTreeMap<*const u8, Rc<str>>,
+    /// What commands would do on the paths that skip them. It counts if no path runs them, so
+    /// a loop is not charged with the names that its own test leaves out.
+    shelved: Vec<(Rc<str>, Effect)>,
+    shelving: bool,
+}
+
+impl Record {
+    pub(super) fn finish(mut self) -> Vec<Effect> {
+        for (command, effect) in std::mem::take(&mut self.shelved) {
+            if !self.is_reached(&command) {
+                self.keep(usize::MAX, effect);
+            }
+        }
+        self.effects
+    }
+
+    pub(super) fn is_reached(&self, command: &Rc<str>) -> bool {
+        self.reached.contains_key(&command.as_ptr())
+    }
+
+    fn keep(&mut self, position: usize, effect: Effect) {
+        let effect = match self.effects.len() {
+            ..MAX_EFFECTS => effect,
+            _ => Effect::certain(Kind::Opaque("it has more than 200,000 effects".to_owned())),
+        };
+        if self.shelving || key(&effect).is_none_or(|key| self.seen.insert(key)) {
+            self.effects.insert(position.min(self.effects.len()), effect);
+        }
+    }
 }
 
 /// Where a word points.
@@ -97,23 +132,40 @@ impl Shell<'_> {
         let elsewhere = self.mode.remote && !matches!(effect.kind, Kind::Hazard(_));
         let ignored = elsewhere || (self.mode.lenient && is_unresolved(&effect.kind));
         if !ignored {
-            self.keep(position, effect);
+            self.record.keep(position, Effect { origin: self.record.origin.clone(), ..effect });
         }
     }
 
-    fn keep(&mut self, position: usize, effect: Effect) {
-        let Record { effects, origin, seen } = &mut self.record;
-        let effect = match effects.len() {
-            ..MAX_EFFECTS => Effect { origin: origin.clone(), ..effect },
-            _ => Effect::certain(Kind::Opaque("it has more than 200,000 effects".to_owned())),
-        };
-        if key(&effect).is_none_or(|key| seen.insert(key)) {
-            effects.insert(position.min(effects.len()), effect);
+    /// Follows the command that is written as `command`, and notes whether it really runs.
+    pub(super) fn accounted<T>(
+        &mut self,
+        command: &Rc<str>,
+        follow: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        if !self.mode.untaken {
+            self.record.reached.insert(command.as_ptr(), command.clone());
         }
+        if !self.mode.untaken || self.record.shelving {
+            return follow(self);
+        }
+        let start = self.record.effects.len();
+        self.record.shelving = true;
+        let result = follow(self);
+        self.record.shelving = false;
+        for effect in self.record.effects.split_off(start) {
+            // Here that can only be a limit, which holds for the whole command.
+            if matches!(effect.kind, Kind::Opaque(_)) || self.record.shelved.len() > MAX_EFFECTS {
+                self.record.keep(usize::MAX, effect);
+            } else if !self.record.is_reached(command) {
+                self.record.shelved.push((command.clone(), effect));
+            }
+        }
+        result
     }
 
     /// Records a command ahead of the effects that it had, which start at `position`.
     pub(super) fn ran(&mut self, position: usize, command: Command) {
+        self.record.has_acted |= command.role == Role::Other && !self.mode.untaken;
         self.emit_at(position, Effect::certain(Kind::Run(command)));
     }
 
@@ -124,7 +176,8 @@ impl Shell<'_> {
     /// Unlike a value that is not known, this is not ignored in a sourced file.
     pub(super) fn passed_limit(&mut self, cause: &str) {
         if !self.mode.remote {
-            self.keep(usize::MAX, Effect::certain(Kind::Opaque(cause.to_owned())));
+            let effect = Effect::certain(Kind::Opaque(cause.to_owned()));
+            self.record.keep(usize::MAX, Effect { origin: self.record.origin.clone(), ..effect });
         }
     }
 
@@ -140,7 +193,9 @@ impl Shell<'_> {
             return Place::Listed(listing.tree);
         }
         let word = self.disk.blur(word);
-        let here = word.strip_prefix("/proc/self/cwd/").map(|rest| word.with(rest));
+        let here = word.strip_prefix("/proc/").and_then(|rest| rest.split_once("/cwd/"));
+        let is_own = |process| among("self thread-self", process) || process == ANY_NUMBER;
+        let here = here.filter(|(process, _)| is_own(process)).map(|(_, rest)| word.with(rest));
         let full = match here.as_ref().unwrap_or(&word) {
             word if word.starts_with(UNKNOWN) => word.clone(),
             word => state.cwd.child(word),
@@ -176,6 +231,7 @@ impl Shell<'_> {
         if place.known().is_some_and(|path| path.parent() == Some(Path::new("/dev/fd"))) {
             return;
         }
+        let follows = follows && !place.known().is_some_and(|path| self.disk.is_unlinked(path));
         if let Some(target) = place.target(op, follows) {
             self.emit(Effect::certain(Kind::File { op, target }));
         }

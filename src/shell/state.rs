@@ -12,15 +12,21 @@ use crate::host::Host;
 /// More paths than this are merged into one, in which what differs is unknown.
 const MAX_PATHS: usize = 12;
 
+/// No rule can name a number that differs on each run, so this one stands for all.
+pub(super) const ANY_NUMBER: &str = "12345";
+
 /// The elements by key. A scalar has the key `0`, and an unset variable has none.
 pub(super) type Variable = Rc<Vec<(String, Text)>>;
 
 #[derive(Clone, PartialEq)]
 pub(super) struct State {
     pub(super) cwd: Rc<Text>,
+    /// What `pushd` has put aside, the latest first.
+    pub(super) stack: Rc<Vec<Text>>,
     /// `$0`, then the positional parameters.
     pub(super) arguments: Rc<Vec<Text>>,
     pub(super) variables: Rc<BTreeMap<String, Variable>>,
+    pub(super) attributes: Rc<BTreeMap<String, Attribute>>,
     /// What the running function's local variables hide.
     pub(super) hidden: Vec<(String, Option<Variable>)>,
     pub(super) functions: Rc<BTreeMap<String, Function>>,
@@ -30,6 +36,17 @@ pub(super) struct State {
     /// Whether the last command succeeded, if that is known.
     pub(super) status: Option<bool>,
     pub(super) flow: Flow,
+}
+
+/// What `declare` has said of a variable.
+#[derive(Clone, PartialEq, Eq)]
+pub(super) enum Attribute {
+    /// It is another name for this variable.
+    Reference(String),
+    Associative,
+    Integer,
+    Lowercase,
+    Uppercase,
 }
 
 #[derive(Clone)]
@@ -51,9 +68,12 @@ impl Eq for Function {}
 pub(super) struct Options {
     pub(super) dotglob: bool,
     pub(super) globstar: bool,
+    pub(super) lastpipe: bool,
     pub(super) nocaseglob: bool,
+    pub(super) nocasematch: bool,
     pub(super) noglob: bool,
     pub(super) nullglob: bool,
+    pub(super) physical: bool,
 }
 
 impl Options {
@@ -62,6 +82,9 @@ impl Options {
             "dotglob" | "globdots" => self.dotglob = on,
             "globstar" => self.globstar = on,
             "nocaseglob" => self.nocaseglob = on,
+            "nocasematch" => self.nocasematch = on,
+            "lastpipe" => self.lastpipe = on,
+            "physical" => self.physical = on,
             "noglob" => self.noglob = on,
             "nullglob" => self.nullglob = on,
             _ => {}
@@ -84,7 +107,9 @@ impl State {
         Self {
             cwd: Rc::new(cwd.into()),
             arguments: Rc::new(vec!["bash".into()]),
+            stack: Rc::default(),
             variables: Rc::default(),
+            attributes: Rc::default(),
             hidden: Vec::new(),
             functions: Rc::default(),
             options: Options::default(),
@@ -106,9 +131,34 @@ impl State {
         self.arguments = Rc::new(self.arguments.iter().take(1).chain(values).cloned().collect());
     }
 
+    /// The working directory, then the stack.
+    pub(super) fn directories(&self) -> Vec<Text> {
+        std::iter::once(&*self.cwd).chain(self.stack.iter()).cloned().collect()
+    }
+
+    /// The variable that `name` stands for.
+    fn referent<'a>(&'a self, name: &'a str) -> &'a str {
+        match self.attributes.get(name) {
+            Some(Attribute::Reference(other)) => other,
+            _ => name,
+        }
+    }
+
+    pub(super) fn attribute(&self, name: &str) -> Option<&Attribute> {
+        self.attributes.get(self.referent(name))
+    }
+
+    pub(super) fn declare(&mut self, name: &str, attribute: Attribute) {
+        let attribute = match attribute {
+            Attribute::Reference(other) => Attribute::Reference(self.referent(&other).to_owned()),
+            attribute => attribute,
+        };
+        Rc::make_mut(&mut self.attributes).insert(name.to_owned(), attribute);
+    }
+
     /// A variable that the command itself has set.
     pub(super) fn own(&self, name: &str) -> Option<&Variable> {
-        self.variables.get(name)
+        self.variables.get(self.referent(name))
     }
 
     /// `None` if neither the command nor the environment has it: the agent's shell still may.
@@ -116,12 +166,14 @@ impl State {
         if let Some(variable) = self.own(name) {
             return Some(variable.clone());
         }
+        let name = self.referent(name);
         let value = match (name, host.var(name)) {
             ("PWD", _) => Text::clone(&self.cwd),
-            ("OLDPWD", _) => return None,
+            ("OLDPWD" | "_", _) => return None,
+            ("DIRSTACK", _) => return Some(Rc::new(numbered(self.directories()))),
+            ("BASH", _) | ("SHELL", None) => "/bin/bash".into(),
             ("IFS", _) => " \t\n".into(),
-            // No rule can name a number that differs on each run, so any stands for all.
-            ("RANDOM" | "SRANDOM" | "BASHPID" | "PPID" | "EPOCHSECONDS", _) => "12345".into(),
+            ("RANDOM" | "SRANDOM" | "BASHPID" | "PPID" | "EPOCHSECONDS", _) => ANY_NUMBER.into(),
             (_, Some(value)) => Text { secret: looks_secret(name, value), ..value.into() },
             // A harness's sandbox may set it for the agent's shell alone.
             ("TMPDIR", None) => "/tmp".into(),
@@ -138,26 +190,29 @@ impl State {
     }
 
     pub(super) fn set(&mut self, name: &str, value: Text) {
-        self.steered |= steers(name) && !matches!(&*value, "" | "cat" | "0" | "1");
+        self.steered |= steers(self.referent(name)) && !matches!(&*value, "" | "cat" | "0" | "1");
+        self.options.dotglob |= name == "GLOBIGNORE" && !value.is_empty();
         self.restore(name, Some(scalar(value)));
     }
 
     pub(super) fn restore(&mut self, name: &str, variable: Option<Variable>) {
+        let name = self.referent(name).to_owned();
         let variables = Rc::make_mut(&mut self.variables);
         match variable {
-            Some(variable) => variables.insert(name.to_owned(), variable),
-            None => variables.remove(name),
+            Some(variable) => variables.insert(name, variable),
+            None => variables.remove(&name),
         };
     }
 
     /// The elements of a variable, to change them in place.
     pub(super) fn elements(&mut self, name: &str) -> &mut Vec<(String, Text)> {
-        self.steered |= steers(name);
-        Rc::make_mut(Rc::make_mut(&mut self.variables).entry(name.to_owned()).or_default())
+        let name = self.referent(name).to_owned();
+        self.steered |= steers(&name);
+        Rc::make_mut(Rc::make_mut(&mut self.variables).entry(name).or_default())
     }
 
     pub(super) fn set_array(&mut self, name: &str, values: impl IntoIterator<Item = Text>) {
-        *self.elements(name) = (0..).map(|key: usize| key.to_string()).zip(values).collect();
+        *self.elements(name) = numbered(values);
     }
 
     /// The state for a branch that is not taken. Most often an empty value is what keeps it from
@@ -177,6 +232,9 @@ impl State {
     /// One state that covers this one and `other`.
     pub(super) fn widen(mut self, other: &Self) -> Self {
         self.cwd = Text::covering([&*self.cwd, &*other.cwd]).into();
+        if self.stack != other.stack {
+            self.stack = vec![Text::unknown(); self.stack.len().max(other.stack.len())].into();
+        }
         if self.arguments != other.arguments {
             self.set_positional(&[Text::unknown()]);
         }
@@ -232,6 +290,10 @@ pub(super) fn join(states: Vec<State>) -> Vec<State> {
 
 pub(super) fn widened(states: Vec<State>) -> Option<State> {
     states.into_iter().reduce(|cover, state| cover.widen(&state))
+}
+
+fn numbered(values: impl IntoIterator<Item = Text>) -> Vec<(String, Text)> {
+    (0..).map(|key: usize| key.to_string()).zip(values).collect()
 }
 
 pub(super) fn scalar(value: Text) -> Variable {

@@ -194,9 +194,17 @@ impl Input {
         Rc::new(Self { stream, lines: OnceCell::new(), taken: Cell::new(0) })
     }
 
-    /// The lines that have not been taken.
-    pub(super) fn remaining(&self, disk: &Disk) -> &[Text] {
-        let lines = self.lines.get_or_init(|| self.stream.value(disk).each_line().collect());
+    /// The lines that have not been taken. The first reader decides what ends one.
+    pub(super) fn remaining(&self, disk: &Disk, end: Option<char>) -> &[Text] {
+        let lines = self.lines.get_or_init(|| {
+            let text = self.stream.value(disk);
+            // A listing is in lines even if NULs were asked for, but a here-document is one record.
+            let is_document = || !text.contains('\0') && !self.stream.written().is_empty();
+            match end.filter(|end| text.exact().is_some() && (*end != '\0' || is_document())) {
+                Some(end) => text.split_terminator(end).map(|line| text.with(line)).collect(),
+                None => text.each_line().collect(),
+            }
+        });
         lines.get(self.taken.get()..).unwrap_or_default()
     }
 

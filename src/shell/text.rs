@@ -25,6 +25,8 @@ pub(super) struct Text {
 #[derive(Debug, Clone, Default)]
 pub(super) struct Source {
     pub(super) download: bool,
+    /// It is one of several lines whose order and number are not known.
+    pub(super) unordered: bool,
     /// If the files are the members of an archive: the directory that their names start from.
     pub(super) packed_from: Option<Rc<str>>,
     files: Option<Rc<Vec<Target>>>,
@@ -45,6 +47,7 @@ impl Source {
 
     pub(super) fn merge(&mut self, other: &Self) {
         self.download |= other.download;
+        self.unordered |= other.unordered;
         self.packed_from = self.packed_from.take().or_else(|| other.packed_from.clone());
         match (&mut self.files, &other.files) {
             (None, theirs) => self.files.clone_from(theirs),
@@ -110,6 +113,11 @@ impl Text {
         joined
     }
 
+    /// A value that is one of these.
+    pub(super) fn any_of<'a>(values: impl IntoIterator<Item = &'a Self>) -> Self {
+        Self { loose: true, ..Self::join(values, "\n") }
+    }
+
     /// This directory's entry `name`, or `name` itself if that is absolute.
     pub(super) fn child(&self, name: &Self) -> Self {
         if self.is_empty() || name.starts_with('/') {
@@ -134,7 +142,13 @@ impl Text {
 
     /// Each line, as a value of its own. A NUL ends a line too.
     pub(super) fn each_line(&self) -> impl Iterator<Item = Self> {
-        self.split_terminator(['\n', '\0']).map(|line| Self { loose: false, ..self.with(line) })
+        self.split_terminator(['\n', '\0']).map(|line| self.with(line).settled())
+    }
+
+    /// Takes each of a choice of lines to be there.
+    pub(super) fn settled(mut self) -> Self {
+        self.source.unordered |= std::mem::take(&mut self.loose);
+        self
     }
 
     /// One value that covers them all: what they start with, then a gap.

@@ -180,7 +180,10 @@ impl Lowering<'_> {
             // What is left is the `2>&1` that `|&` stands for.
             Io::File(..) | Io::HereDocument(..) => return None,
         };
-        Some(Redirect { descriptor, direction, word: self.word(&word.value) })
+        let word = self.word(&word.value);
+        let named = self.source.get(word.span.clone()).and_then(|it| it.strip_prefix('{'));
+        let variable = named.and_then(|it| it.split('}').next()).map(str::to_owned);
+        Some(Redirect { descriptor, variable, direction, word })
     }
 
     fn redirected(&mut self, body: &Compound, list: Option<&ast::RedirectList>) -> Node {
@@ -201,11 +204,18 @@ impl Lowering<'_> {
             Compound::WhileClause(clause) => self.repeat(clause, true),
             Compound::UntilClause(clause) => self.repeat(clause, false),
             Compound::ArithmeticForClause(clause) => self.count(clause),
-            Compound::ForClause(clause) => Node::For {
-                name: self.name(&clause.variable_name),
-                words: clause.values.as_ref().map(|words| self.words(words)),
-                body: self.list(&clause.body.list).into(),
-            },
+            Compound::ForClause(clause) => self.each(clause),
+        }
+    }
+
+    fn each(&mut self, clause: &ast::ForClauseCommand) -> Node {
+        let name = self.word(&clause.variable_name);
+        let before = self.source.get(..name.span.start).unwrap_or_default();
+        Node::For {
+            name: name.bare().unwrap_or_default().to_owned(),
+            words: clause.values.as_ref().map(|words| self.words(words)),
+            chooses: before.trim_end().ends_with("select"),
+            body: self.list(&clause.body.list).into(),
         }
     }
 

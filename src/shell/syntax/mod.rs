@@ -29,6 +29,8 @@ pub(super) enum Node {
     For {
         name: String,
         words: Option<Vec<Word>>,
+        /// `select`: a round may have any of the words.
+        chooses: bool,
         body: Box<Node>,
     },
     Loop(Box<Loop>),
@@ -67,6 +69,8 @@ pub(super) struct Arm {
 #[derive(Debug)]
 pub(super) struct Redirect {
     pub(super) descriptor: i32,
+    /// In `{name}>file`, the variable that holds the descriptor instead.
+    pub(super) variable: Option<String>,
     pub(super) direction: Direction,
     pub(super) word: Word,
 }

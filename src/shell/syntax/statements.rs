@@ -2,7 +2,7 @@
 
 use super::grammar::Tokens;
 use super::words::Quoting;
-use super::{MAX_NESTING, Node, Piece, TOO_DEEP, Word};
+use super::{MAX_NESTING, Node, Piece, TOO_DEEP, Word, is_name, is_name_char};
 
 pub(super) type Parsed<T> = Result<T, &'static str>;
 
@@ -10,6 +10,7 @@ pub(super) type Parsed<T> = Result<T, &'static str>;
 const REDIRECTIONS: [&str; 12] =
     ["<<<", "<<-", "&>>", "<<", ">>", "<&", ">&", "<>", ">|", "&>", "<", ">"];
 const SEPARATORS: [&str; 9] = [";;&", ";;", ";&", "&&", "||", "|&", "|", ";", "&"];
+const TEST_OPERATORS: [&str; 9] = ["&&", "||", "&", "|", "(", ")", "<", ">", ";"];
 /// The grammar tries the last arm of a `case` twice, so each level of them doubles its work.
 const MAX_CASES: usize = 10;
 /// Keeps the memory and time that the grammar takes for one statement in bounds.
@@ -156,7 +157,7 @@ impl<'a> Parser<'a> {
     fn token(&mut self, statement: &mut Statement) -> Parsed<bool> {
         if self.eat("\n") {
             for document in std::mem::take(&mut statement.documents) {
-                let body = self.here_document(&document)?;
+                let body = self.here_document(&document);
                 statement.tokens.fill(document.slot, body);
             }
             return Ok(statement.tokens.len() > 0 && statement.separate("\n"));
@@ -244,11 +245,7 @@ impl<'a> Parser<'a> {
                 Command
             }
             // These change nothing of what the command after them does.
-            (Command, "time" | "coproc") => {
-                self.skip_blanks();
-                self.eat("-p ");
-                return Ok(());
-            }
+            (Command, "time" | "coproc") if self.skip_prefix(text) => return Ok(()),
             (Command, "then" | "else" | "elif" | "!") | (Command | AfterLoopName, "do") => Command,
             (Command, "function") => FunctionName,
             (AfterLoopName, "in") => Argument,
@@ -270,34 +267,68 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
+    /// Skips what belongs to `time` or `coproc`. With other options, `time` is the program.
+    fn skip_prefix(&mut self, keyword: &str) -> bool {
+        self.skip_blanks();
+        while self.eat_any(&["-p ", "-- "]).is_some() {
+            self.skip_blanks();
+        }
+        let start = self.at;
+        self.take_while(|byte| is_name_char(byte.into()));
+        self.skip_blanks();
+        if keyword == "time" || !self.rest().starts_with(['{', '(']) {
+            self.at = start;
+        }
+        !self.rest().starts_with('-')
+    }
+
     /// `[[ .. ]]` becomes a plain command, with its operators as words.
     fn conditional(&mut self, opening: Word, statement: &mut Statement) -> Parsed<()> {
         statement.tokens.word(opening);
         loop {
             self.skip_blanks();
             let start = self.at;
-            let operator = self.take_while(|byte| b"&|()<>;".contains(&byte));
-            if !operator.is_empty() {
-                let pieces = vec![Piece::Quoted(operator.to_owned())];
+            if !self.substitutes()
+                && let Some(operator) = self.eat_any(&TEST_OPERATORS)
+            {
+                let pieces = vec![Piece::Bare(operator.to_owned())];
                 statement.tokens.word(Word { pieces, span: start..self.at });
-            } else if self.rest().is_empty() {
+            } else if self.rest().is_empty() || statement.tokens.len() > MAX_TOKENS {
                 return Err("a [[ is not closed");
             } else if !self.eat("\n") {
                 let word = self.word()?;
-                let closes = word.bare() == Some("]]");
+                let (closes, matches) = (word.bare() == Some("]]"), word.bare() == Some("=~"));
                 statement.tokens.word(word);
-                if closes {
+                self.skip_blanks();
+                if matches {
+                    statement.tokens.word(self.regular_expression()?);
+                } else if closes {
+                    // A reserved word may follow with no separator.
+                    if self.rest().starts_with(|c: char| c.is_ascii_lowercase() || c == '}') {
+                        statement.tokens.operator(";");
+                    }
                     return Ok(());
                 }
             }
         }
     }
 
+    fn substitutes(&self) -> bool {
+        self.rest().starts_with("<(") || self.rest().starts_with(">(")
+    }
+
     fn redirection(&mut self, statement: &mut Statement) -> Parsed<bool> {
         let start = self.at;
         let digits = self.take_while(|byte| byte.is_ascii_digit());
-        let plausible = digits.len() < 5 && (digits.is_empty() || !self.rest().starts_with('&'));
-        let substitutes = self.rest().starts_with("<(") || self.rest().starts_with(">(");
+        // The `{name}` that receives the descriptor is read back from the word's span.
+        if digits.is_empty()
+            && self.eat("{")
+            && !(is_name(self.take_while(|byte| is_name_char(byte.into()))) && self.eat("}"))
+        {
+            self.at = start;
+        }
+        let plausible = digits.len() < 5 && (self.at == start || !self.rest().starts_with('&'));
+        let substitutes = self.substitutes();
         let Some(operator) = self.eat_any(&REDIRECTIONS).filter(|_| plausible && !substitutes)
         else {
             self.at = start;
@@ -331,7 +362,7 @@ impl<'a> Parser<'a> {
     }
 
     /// As in Bash, the end of the source also ends a here-document.
-    fn here_document(&mut self, document: &HereDocument) -> Parsed<Vec<Piece>> {
+    fn here_document(&mut self, document: &HereDocument) -> Vec<Piece> {
         let mut body = String::new();
         while !self.rest().is_empty() {
             if document.strips_tabs {
@@ -345,19 +376,32 @@ impl<'a> Parser<'a> {
                 self.take(document.end.len());
                 break;
             }
-            let line = self.take(rest.find('\n').map_or(rest.len(), |end| end + 1));
-            if line.strip_suffix('\n').unwrap_or(line) == document.end {
+            let mut line = String::new();
+            loop {
+                let part = self.take_while(|byte| byte != b'\n');
+                let escapes = part.bytes().rev().take_while(|byte| *byte == b'\\').count();
+                line.push_str(part);
+                if !(self.eat("\n") && document.expands && escapes % 2 == 1) {
+                    break;
+                }
+                line.pop();
+            }
+            if line == document.end {
                 break;
             }
-            body.push_str(line);
+            body.extend([&line, "\n"]);
         }
         if !document.expands {
-            return Ok(vec![Piece::Quoted(body)]);
+            return vec![Piece::Quoted(body)];
         }
-        // Only the command that has the document fails on a bad expansion in it.
-        Ok(self.inner(&body, Quoting::Document).map(|word| word.pieces).unwrap_or_else(|cause| {
-            vec![Piece::Command { body: Node::Invalid(cause).into(), quoted: true }]
-        }))
+        self.document(&body).pieces
+    }
+
+    /// Text with expansions in it. Only the command that has it fails on a bad one.
+    pub(in crate::shell) fn document(&self, text: &str) -> Word {
+        self.inner(text, Quoting::Document).unwrap_or_else(|cause| {
+            Word::of(vec![Piece::Command { body: Node::Invalid(cause).into(), quoted: true }])
+        })
     }
 }
 

@@ -11,6 +11,8 @@ const OPERATORS: [&str; 22] = [
     ":-", ":=", ":?", ":+", "##", "%%", "//", "/#", "/%", "^^", ",,", "-", "=", "?", "+", "#", "%",
     "/", "^", ",", ":", "@",
 ];
+/// How far the end of a `((` is looked for, which keeps the cost of many false starts linear.
+const MAX_EXPRESSION: usize = 2048;
 const UNCLOSED_QUOTE: &str = "a quote is not closed";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -42,6 +44,9 @@ impl<'a> Parser<'a> {
             if let Some(opening) = self.eat_any(&["<(", ">("]) {
                 let body = Rc::new(self.substitution()?);
                 pieces.push(Piece::Process { body, reads: opening == ">(" });
+            } else if self.at == start + 1 && last == Some('=') && self.eat("(") {
+                // zsh's `=(command)`.
+                pieces = vec![Piece::Process { body: self.substitution()?.into(), reads: false }];
             } else if last == Some('=') && self.eat("(") {
                 pieces.push(Piece::Array(self.nested(Self::elements)?.into()));
             } else if last.is_some_and(|c| "?*+@!".contains(c)) && self.rest().starts_with('(') {
@@ -49,6 +54,19 @@ impl<'a> Parser<'a> {
             } else {
                 return Ok(Word { pieces, span: start..self.at });
             }
+        }
+    }
+
+    /// The word after `=~`, in which `|` and parentheses are not operators.
+    pub(super) fn regular_expression(&mut self) -> Parsed<Word> {
+        let start = self.at;
+        let mut pieces = Vec::new();
+        loop {
+            self.pieces(&mut pieces, Quoting::None, b" \t\n;&<>()")?;
+            if !self.rest().starts_with('(') {
+                return Ok(Word { pieces, span: start..self.at });
+            }
+            self.pattern_group(&mut pieces)?;
         }
     }
 
@@ -170,20 +188,42 @@ impl<'a> Parser<'a> {
     /// The inside of `(( .. ))`, unless these are two parentheses that close apart.
     pub(super) fn double_parentheses(&mut self) -> Option<&'a str> {
         let inside = self.rest().strip_prefix("((")?;
-        let mut open = 1_usize;
-        let length = inside.bytes().position(|byte| {
-            open = open + usize::from(byte == b'(') - usize::from(byte == b')');
+        let (mut open, mut quote, mut escaped) = (1_usize, None, false);
+        let length = inside.bytes().take(MAX_EXPRESSION).position(|byte| {
+            match (byte, quote) {
+                _ if std::mem::take(&mut escaped) => {}
+                (b'\\', None | Some(b'"')) => escaped = true,
+                (b'"' | b'\'', None) => quote = Some(byte),
+                (b'(', None) => open += 1,
+                (b')', None) => open -= 1,
+                _ => quote = quote.filter(|quote| *quote != byte),
+            }
             open == 0
         })?;
         let (expression, after) = inside.split_at(length);
-        after.starts_with("))").then(|| {
+        // Two words in a row are no expression, and `sh` runs them as a command.
+        let operands = expression.trim_start().trim_start_matches(is_name_char);
+        let is_command = operands.starts_with(' ')
+            && operands.trim_start().starts_with(|c| is_name_char(c) || ".~'\"".contains(c));
+        (after.starts_with("))") && !is_command).then(|| {
             self.at += length + 4;
             expression
         })
     }
 
+    /// The inside of `$[ .. ]`, the old form of arithmetic.
+    fn square_brackets(&mut self) -> Option<&'a str> {
+        let inside = self.rest().strip_prefix('[')?;
+        let (expression, after) = inside.split_at(inside.find(|c| "[]\"'`;\n".contains(c))?);
+        after.starts_with(']').then(|| {
+            self.at += expression.len() + 2;
+            expression
+        })
+    }
+
     fn dollar(&mut self, pieces: &mut Vec<Piece>, quoted: bool) -> Parsed<()> {
-        if let Some(expression) = self.double_parentheses() {
+        while self.eat("\\\n") {}
+        if let Some(expression) = self.double_parentheses().or_else(|| self.square_brackets()) {
             pieces.push(Piece::Arithmetic(self.inner(expression, Quoting::Document)?.into()));
         } else if self.eat("(") {
             pieces.push(Piece::Command { body: self.substitution()?.into(), quoted });
@@ -216,7 +256,9 @@ impl<'a> Parser<'a> {
     }
 
     fn braced(&mut self, quoted: bool) -> Parsed<Parameter> {
-        let modifies = self.rest().chars().nth(1).is_some_and(|c| is_name_char(c) || c == '@');
+        let modifies =
+            self.rest().chars().nth(1).is_some_and(|c| is_name_char(c) || "@*#".contains(c));
+        let start = self.at;
         let mut parameter = Parameter {
             length: modifies && self.eat("#"),
             indirect: modifies && self.eat("!"),
@@ -237,6 +279,10 @@ impl<'a> Parser<'a> {
         parameter.operand = self.operand(format!("}}{separator}").as_bytes(), is_value)?;
         if separator != "}" && self.eat(separator) {
             parameter.second = Some(self.operand(b"}", false)?);
+        }
+        let inside = self.source.get(start..self.at).unwrap_or_default().trim_end_matches(' ');
+        if parameter.name.is_empty() && inside.ends_with([';', '\n']) {
+            return Err("it runs commands in a ${ }");
         }
         self.expect("}", "a ${ is not closed").map(|()| parameter)
     }

@@ -32,6 +32,8 @@ fn nesting_is_followed_up_to_the_limit(#[case] opening: &str, #[case] closing: &
 #[case::after_a_syntax_error("fi\nrm -r ~/notes".into(), Deny)]
 #[case::only_a_syntax_error("echo 'oops".into(), Ask)]
 #[case::endless_recursion("f() { f; f; }; f; rm -r ~/notes".into(), Deny)]
+#[case::endless_arithmetic("a=a+a; echo $((a))".into(), Ask)]
+#[case::endless_prompt("a='${a@P}${a@P}'; echo ${a@P}".into(), Ask)]
 #[case::endless_loop("while :; do ((a++)); done; rm -r ~/notes".into(), Deny)]
 #[case::doubling_text(format!("a=x; {} rm $a", "a=$a$a; ".repeat(60)), Ask)]
 #[case::doubling_file(format!("echo a > f; {} rm -r ~/notes", "cat f f > f; ".repeat(40)), Deny)]

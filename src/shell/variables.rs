@@ -1,0 +1,183 @@
+//! The builtins that declare, remove and show variables, options and parameters.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use super::builtins::parse;
+use super::interpreter::{Shell, States};
+use super::state::{Attribute, State};
+use super::stream::Stream;
+use super::syntax::{Word, is_name};
+use super::text::Text;
+
+/// The inherited variables that a listing of the environment is searched for.
+const CREDENTIALS: &str = "ANTHROPIC_API_KEY API_KEY API_TOKEN AWS_ACCESS_KEY_ID \
+    AWS_SECRET_ACCESS_KEY DATABASE_URL GEMINI_API_KEY GH_TOKEN GITHUB_TOKEN GITLAB_TOKEN \
+    GOOGLE_API_KEY HF_TOKEN NPM_TOKEN OPENAI_API_KEY SLACK_TOKEN STRIPE_SECRET_KEY";
+const ATTRIBUTES: [(char, Attribute); 4] = [
+    ('A', Attribute::Associative),
+    ('i', Attribute::Integer),
+    ('l', Attribute::Lowercase),
+    ('u', Attribute::Uppercase),
+];
+
+impl Shell<'_> {
+    /// Makes the assignments of `export` and its kin, and returns their other words.
+    pub(super) fn declare(&mut self, words: &[Word], state: &mut State) -> Vec<Text> {
+        let bare = || words.iter().filter_map(Word::bare);
+        let has = |letter| bare().any(|word| word.starts_with('-') && word.contains(letter));
+        let declares = !matches!(bare().next(), Some("export" | "readonly"));
+        let mut others = Vec::new();
+        for (position, word) in words.iter().enumerate() {
+            let assignment = word.assignment();
+            let name = assignment.as_ref().map(|it| it.name.as_str()).or(word.bare());
+            if let Some(name) = name.filter(|name| declares && position > 0 && is_name(name)) {
+                if state.attributes.contains_key(name) && !has('p') {
+                    Rc::make_mut(&mut state.attributes).remove(name);
+                }
+                if !has('g') {
+                    state.hidden.push((name.to_owned(), state.own(name).cloned()));
+                }
+                if let Some((_, attribute)) = ATTRIBUTES.into_iter().find(|it| has(it.0)) {
+                    state.declare(name, attribute);
+                }
+            }
+            match assignment {
+                Some(assignment) if declares && has('n') => {
+                    match self.text(&assignment.value, state).exact() {
+                        Some(other) if is_name(other) => {
+                            state.declare(&assignment.name, Attribute::Reference(other.to_owned()))
+                        }
+                        _ => state.set(&assignment.name, Text::unknown()),
+                    }
+                }
+                Some(assignment) => self.assign(&assignment, state),
+                None => others.extend(self.commands(std::slice::from_ref(word), state).concat()),
+            }
+        }
+        others
+    }
+
+    /// Prints the values of `names`, or else every `name=value`, so that what is sent can be classified.
+    pub(super) fn print_variables(&mut self, names: &[Text], state: &State) {
+        for name in names {
+            self.print(&Stream::line(&state.value(name, self.host).unwrap_or_else(Text::unknown)));
+        }
+        if self.output.is_none() || !names.is_empty() {
+            return;
+        }
+        self.print(&Stream::line(&Text::unknown()));
+        let own = state.variables.keys().map(String::as_str);
+        let inherited = CREDENTIALS.split(' ').filter(|name| self.host.var(name).is_some());
+        for name in own.chain(inherited).collect::<BTreeSet<_>>() {
+            let value = state.value(name, self.host).unwrap_or_default();
+            self.print(&Stream::line(&value.with(format!("{name}={}", value.text))).loosened());
+        }
+    }
+}
+
+/// Only assignments that came out of an expansion are left: `export $(cat .env)`.
+pub(super) fn declare(shell: &mut Shell, name: &str, words: &[Text], mut state: State) -> States {
+    if words.iter().any(|word| &**word == "-p") {
+        shell.print_variables(&[], &state);
+        return vec![state];
+    }
+    for word in words {
+        match word.split_once('=') {
+            Some((variable, value)) if is_name(variable) => state.set(variable, word.with(value)),
+            None if is_name(word)
+                && (name == "local" || state.own(word).is_none() && name == "declare") =>
+            {
+                state.elements(word).clear();
+            }
+            _ => {}
+        }
+    }
+    vec![state]
+}
+
+pub(super) fn unset(shell: &mut Shell, _: &str, words: &[Text], mut state: State) -> States {
+    let args = parse("", words);
+    for name in &args.operands {
+        if args.has("f") || state.own(name).is_none() {
+            Rc::make_mut(&mut state.functions).remove(&name.text);
+        }
+        if let Some((array, key)) = shell.subscripted(name, &mut state) {
+            state.elements(array).retain(|(found, _)| *found != key);
+        } else if !args.has("f") {
+            state.restore(name, Some(Rc::default()));
+        }
+    }
+    vec![state]
+}
+
+pub(super) fn set(shell: &mut Shell, name: &str, words: &[Text], mut state: State) -> States {
+    if name == "set" && words.is_empty() {
+        shell.print_variables(&[], &state);
+    }
+    let mut on = true;
+    let mut rest = words;
+    let mut names_option = name != "set";
+    while let Some((word, tail)) = rest.split_first() {
+        let options = &mut state.options;
+        match &**word {
+            "--" => {
+                state.set_positional(tail);
+                break;
+            }
+            flags if flags.starts_with(['-', '+']) => {
+                on = if name == "set" { flags.starts_with('-') } else { !flags.contains('u') };
+                names_option = name != "set" || flags.ends_with('o');
+                options.noglob = if flags.contains('f') { on } else { options.noglob };
+                options.physical = if flags.contains('P') { on } else { options.physical };
+            }
+            _ if !names_option => {
+                state.set_positional(rest);
+                break;
+            }
+            option => {
+                names_option = name != "set";
+                state.options.switch(option, on);
+            }
+        }
+        rest = tail;
+    }
+    vec![state]
+}
+
+pub(super) fn shift(_: &mut Shell, _: &str, words: &[Text], mut state: State) -> States {
+    let arguments = state.arguments.clone();
+    match words.first().map_or(Ok(1), |count| count.parse::<usize>()) {
+        // How many words an unknown one stands for is not known either.
+        Ok(_) if matches!(state.positional(), [only] if !only.is_known()) => {}
+        Ok(count) => {
+            state.set_positional(arguments.get(count.saturating_add(1)..).unwrap_or_default())
+        }
+        Err(_) => state.set_positional(&[Text::any_of(arguments.iter().skip(1))]),
+    }
+    vec![state]
+}
+
+/// Takes one option off the parameters. A cluster gives a choice of its letters.
+pub(super) fn getopts(shell: &mut Shell, _: &str, words: &[Text], mut state: State) -> States {
+    let [letters, name, given @ ..] = words else { return vec![state] };
+    let index = state.own("OPTIND").and_then(|_| state.value("OPTIND", shell.host)?.parse().ok());
+    let mut index: usize = index.unwrap_or(1).max(1);
+    let arguments = if given.is_empty() { state.positional() } else { given }.to_vec();
+    let word = arguments.get(index - 1).filter(|word| word.starts_with('-') && word.len() > 1);
+    let option = word.filter(|word| &***word != "--");
+    index += usize::from(word.is_some());
+    if let Some(word) = option {
+        let cluster = word.get(1..).unwrap_or_default();
+        let valued = cluster.char_indices().find(|(_, c)| letters.contains(&format!("{c}:")));
+        let (flags, attached) =
+            cluster.split_at(valued.map_or(cluster.len(), |(at, c)| at + c.len_utf8()));
+        let flags: Vec<Text> = flags.chars().map(|flag| word.with(flag)).collect();
+        state.set(name, Text { loose: flags.len() > 1, ..Text::any_of(&flags) });
+        let next = arguments.get(index - 1).filter(|_| valued.is_some() && attached.is_empty());
+        state.set("OPTARG", next.cloned().unwrap_or_else(|| word.with(attached)));
+        index += usize::from(next.is_some());
+    }
+    state.set("OPTIND", index.to_string().into());
+    vec![state.with_status(Some(option.is_some()))]
+}
