@@ -21,12 +21,21 @@ const SEARCH_ADVICE: &str =
 /// Words in an argument's name that say its value is a path.
 const PATH_WORDS: [&str; 9] =
     ["path", "file", "dir", "folder", "source", "src", "dest", "target", "output"];
-/// Words in a tool's name that say what it does with a path. Other tools may do anything.
-const VERBS: [(&[&str], &[Op]); 4] = [
+/// Words that say it is text, however much it looks like a path.
+const TEXT_WORDS: [&str; 9] =
+    ["content", "text", "string", "body", "message", "title", "pattern", "query", "prompt"];
+/// Words that say it is where the result goes.
+const DESTINATION_WORDS: [&str; 4] = ["destination", "dest", "to", "output"];
+/// Words in a tool's name that say what it does with a path; the first row that fits counts.
+/// Other tools may do anything.
+const VERBS: [(&[&str], &[Op]); 7] = [
+    (&["edit", "replace"], &[Op::Read, Op::Write]),
+    (&["move", "rename"], &[Op::Read, Op::Delete]),
     (&["delete", "remove", "rm"], &[Op::Delete]),
+    (&["copy", "upload", "attach", "gist"], &[Op::Read]),
     (&["write", "create", "save", "append"], &[Op::Write]),
     (&["list", "ls", "tree"], &[Op::List]),
-    (&["read", "get", "view", "search", "find", "grep", "upload", "show"], &[Op::Read]),
+    (&["read", "get", "view", "search", "find", "grep", "show"], &[Op::Read]),
 ];
 
 pub(crate) fn effects(call: &Call, host: &Host, budget: &Budget) -> Vec<Effect> {
@@ -111,6 +120,7 @@ impl Place<'_> {
                 if is_url(text) {
                     effects.push(Effect::possible(fetch(None, text)));
                 } else if is_path(name, text) {
+                    let ops = if has_word(name, &DESTINATION_WORDS) { &[Op::Write] } else { ops };
                     effects.extend(
                         ops.iter().flat_map(|op| self.file(*op, text)).map(Effect::possible),
                     );
@@ -140,10 +150,19 @@ fn send(text: &str) -> Effect {
     Effect::certain(Kind::Send { data: Data::Text(text.to_owned()), to: None })
 }
 
+/// Whether `read_file`, `read-file` or `readFile` has one of these words.
+fn has_word(name: &str, words: &[&str]) -> bool {
+    let mut spaced = String::new();
+    for c in name.chars() {
+        spaced.extend(c.is_uppercase().then_some('_'));
+        spaced.push(c.to_ascii_lowercase());
+    }
+    spaced.split(['_', '-']).any(|word| words.contains(&word))
+}
+
 fn operations(tool: &str) -> &'static [Op] {
-    let own_name = tool.rsplit("__").next().unwrap_or(tool).to_lowercase();
-    let words: Vec<&str> = own_name.split(['_', '-']).collect();
-    let known = VERBS.iter().find(|(verbs, _)| verbs.iter().any(|verb| words.contains(verb)));
+    let own_name = tool.rsplit("__").next().unwrap_or(tool);
+    let known = VERBS.iter().find(|(verbs, _)| has_word(own_name, verbs));
     known.map_or(&[Op::Read, Op::Write], |(_, ops)| ops)
 }
 
@@ -156,8 +175,9 @@ fn is_url(text: &str) -> bool {
 }
 
 fn is_path(name: &str, text: &str) -> bool {
+    let spelled_as_path = ["/", "~/", "./", "../"].iter().any(|start| text.starts_with(start))
+        && !has_word(name, &TEXT_WORDS);
     let name = name.to_lowercase();
-    let spelled_as_path = ["/", "~/", "./", "../"].iter().any(|start| text.starts_with(start));
     (1..LONGEST_PATH).contains(&text.len())
         && !text.contains('\n')
         && (spelled_as_path || PATH_WORDS.iter().any(|word| name.contains(word)))

@@ -1,5 +1,6 @@
 //! The files that a recursive operation would reach.
 
+use std::ffi::OsStr;
 use std::fmt::Debug;
 use std::fs;
 use std::ops::ControlFlow;
@@ -98,6 +99,12 @@ pub(crate) trait Visitor {
         true
     }
 
+    /// Whether this entry could be of interest. It is asked before the program's own choice,
+    /// which may cost a system call for each file.
+    fn wants(&mut self, _entry: &Entry) -> bool {
+        true
+    }
+
     /// Receives each entry that the program would act on, parents first and sorted by name.
     fn visit(&mut self, entry: &Entry) -> ControlFlow<()>;
 }
@@ -173,8 +180,8 @@ impl Walker<'_> {
     fn step(&mut self, entry: &Entry, ignored: bool) -> Result<ControlFlow<()>, Exhausted> {
         let selector = self.tree.selector.as_deref();
         let wanted = ignored || self.tree.ignores != Ignores::OnlyIgnored;
-        if wanted && selector.is_none_or(|s| s.takes(entry)) && self.visitor.visit(entry).is_break()
-        {
+        let taken = wanted && self.visitor.wants(entry) && selector.is_none_or(|s| s.takes(entry));
+        if taken && self.visitor.visit(entry).is_break() {
             return Ok(ControlFlow::Break(()));
         }
         let descend = entry.kind == EntryKind::Directory
@@ -185,7 +192,6 @@ impl Walker<'_> {
             return Ok(ControlFlow::Continue(()));
         }
         let outer = self.ignore_files.len();
-        self.load_ignore_files(entry);
         let flow = self.children(entry, ignored);
         self.ignore_files.truncate(outer);
         flow
@@ -202,6 +208,12 @@ impl Walker<'_> {
             names.extend(child.file_type().ok().map(|kind| (child.file_name(), kind_of(kind))));
         }
         names.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        let may_ignore = |name: &OsStr| {
+            [".git", ".gitignore", ".ignore", ".rgignore"].iter().any(|known| name == *known)
+        };
+        if parent.depth == 0 || names.iter().any(|(name, _)| may_ignore(name)) {
+            self.load_ignore_files(parent);
+        }
         for (name, kind) in names {
             let (path, relative) = (parent.path.join(&name), parent.relative.join(&name));
             let outer = self.followed.len();
@@ -255,7 +267,9 @@ impl Walker<'_> {
     }
 
     fn is_ignored(&self, entry: &Entry) -> bool {
-        let Some(root) = &self.real_root else { return false };
+        let Some(root) = self.real_root.as_ref().filter(|_| !self.ignore_files.is_empty()) else {
+            return false;
+        };
         let (path, is_dir) = (root.join(entry.relative), entry.kind == EntryKind::Directory);
         let mut matches = self.ignore_files.iter().rev().map(|file| file.matched(&path, is_dir));
         matches.find(|found| !found.is_none()).is_some_and(|found| found.is_ignore())

@@ -116,35 +116,41 @@ impl Visitor for Search<'_> {
             || self.layers_at(&names).any(|layer| self.default_matters(layer, allows_all))
     }
 
-    fn visit(&mut self, entry: &Entry) -> ControlFlow<()> {
+    fn wants(&mut self, entry: &Entry) -> bool {
         // Reading a tree opens its files; a directory that shares a secret's name holds none.
         let opens_nothing = || {
             entry.kind == EntryKind::Directory
                 || (entry.kind == EntryKind::Link && entry.path.is_dir())
         };
         if self.op == Op::Read && opens_nothing() {
-            return ControlFlow::Continue(());
+            return false;
         }
+        // Resolving each name costs more than any program's choice does.
+        if self.tree.links == Links::Follow
+            && self.tree.selector.as_ref().is_some_and(|it| !it.takes(entry))
+        {
+            return false;
+        }
+        let (names, so_far) = (self.names(entry), self.so_far());
+        self.wanted.iter().any(|rule| rule.decision > so_far && names.meet(rule))
+            || self.met.iter().any(|(dir, _)| names.real.starts_with(dir))
+            || self
+                .layers_at(&names)
+                .any(|layer| self.default_matters(layer, |rule| names.meet(rule)))
+    }
+
+    fn visit(&mut self, entry: &Entry) -> ControlFlow<()> {
         let names = self.names(entry);
         // A copy into a directory that is already there leaves the directory itself as it is.
         if self.tree.onto.is_some() && entry.kind == EntryKind::Directory && names.real.is_dir() {
             return ControlFlow::Continue(());
         }
-        let suspect =
-            self.wanted.iter().any(|rule| rule.decision > self.so_far() && names.meet(rule))
-                || self.met.iter().any(|(dir, _)| names.real.starts_with(dir))
-                || self
-                    .layers_at(&names)
-                    .any(|layer| self.default_matters(layer, |rule| names.meet(rule)));
-        if suspect {
-            let rulings = self
-                .layers_at(&names)
-                .map(|layer| self.judge.layer_on(layer, self.op, &names, self.certainty));
-            let ruling =
-                Ruling::strictest(rulings).or_stricter(self.judge.guarded(self.op, &names));
-            if ruling.decision > self.so_far() {
-                self.found = Some((names, ruling));
-            }
+        let rulings = self
+            .layers_at(&names)
+            .map(|layer| self.judge.layer_on(layer, self.op, &names, self.certainty));
+        let ruling = Ruling::strictest(rulings).or_stricter(self.judge.guarded(self.op, &names));
+        if ruling.decision > self.so_far() {
+            self.found = Some((names, ruling));
         }
         if self.so_far() == Decision::Deny {
             ControlFlow::Break(())

@@ -85,6 +85,14 @@ impl Glob {
         tail.strip_prefix('/').filter(|_| optional_slash).unwrap_or(tail)
     }
 
+    /// Whether `text` ends as a match would. Most texts fail at their last byte.
+    pub(crate) fn ends_like(&self, text: &str) -> bool {
+        let mut theirs = text.bytes().rev();
+        let mut own =
+            self.text.bytes().rev().take_while(|byte| !matches!(byte, b'*' | b'?' | b'/'));
+        own.all(|byte| theirs.next() == Some(byte))
+    }
+
     /// Whether a match implies that all below it matches too.
     pub(crate) fn takes_contents(&self) -> bool {
         self.text.ends_with("**")

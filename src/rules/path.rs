@@ -140,7 +140,7 @@ impl PathPattern {
         if let Some(name) = self.name {
             return key.rsplit('/').next().is_some_and(|own| own.eq_ignore_ascii_case(name));
         }
-        key.ends_with(self.rest.tail())
+        self.rest.ends_like(key)
             && self
                 .any_base(|base| key.strip_prefix(base).is_some_and(|rest| self.rest.matches(rest)))
     }

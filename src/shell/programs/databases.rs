@@ -9,17 +9,25 @@ use crate::shell::text::{Text, among};
 const DROPPED: &str = "table database schema keyspace column owned tablespace collection";
 const WIPES: [&str; 5] =
     ["dropdatabase(", ".drop(", "deletemany({})", "deletemany()", "remove({})"];
+/// How strings, quoted names and comments start and end.
+const SKIPPED: [(&str, &str); 5] =
+    [("'", "'"), ("\"", "\""), ("`", "`"), ("--", "\n"), ("/*", "*/")];
 
 /// The statements in lower case, without their strings and comments.
-fn code(sql: &str) -> String {
+fn code(sql: &str, client: &str) -> String {
+    let is_mysql = among("mysql mariadb mycli", client);
     let (mut kept, mut rest) = (String::new(), sql);
     while let Some(first) = rest.chars().next() {
-        let skipped = [("'", "'"), ("\"", "\""), ("--", "\n"), ("/*", "*/")];
-        rest = match skipped.iter().find_map(|(start, end)| Some((rest.strip_prefix(start)?, end)))
-        {
+        let mut skipped = SKIPPED.iter().chain(is_mysql.then_some(&("#", "\n")));
+        rest = match skipped.find_map(|(start, end)| Some((rest.strip_prefix(start)?, *end))) {
             Some((inside, end)) => {
                 kept.push(' ');
-                inside.split_once(end).map_or("", |it| it.1)
+                let escaped = |at: usize| {
+                    let before = inside.bytes().take(at).rev();
+                    is_mysql && before.take_while(|byte| *byte == b'\\').count() % 2 == 1
+                };
+                let close = inside.match_indices(end).find(|(at, _)| !escaped(*at));
+                close.and_then(|(at, _)| inside.get(at + end.len()..)).unwrap_or_default()
             }
             None => {
                 kept.push(first.to_ascii_lowercase());
@@ -31,29 +39,30 @@ fn code(sql: &str) -> String {
 }
 
 fn destroys(statement: &str) -> bool {
-    let words: Vec<&str> = statement.split_whitespace().collect();
+    let is_gap = |c: char| c.is_whitespace() || matches!(c, '(' | ')');
+    let words: Vec<&str> = statement.split(is_gap).filter(|word| !word.is_empty()).collect();
     let drops = |pair: &[&str]| matches!(pair, ["drop", kind] if among(DROPPED, kind));
-    let packed = words.concat();
+    let packed: String = statement.split_whitespace().collect();
     match words.as_slice() {
         ["explain", ..] => false,
         ["truncate", ..] => true,
         ["delete", "from", rest @ ..] => {
-            !rest.contains(&"where")
-                || packed.ends_with("where1=1")
-                || packed.ends_with("wheretrue")
+            let condition = rest.splitn(2, |word| *word == "where").nth(1);
+            condition.is_none_or(|words| among("1 1=1 true", &words.concat()))
         }
-        _ => {
-            words.windows(2).any(drops)
-                || words.iter().any(|it| among("flushall flushdb", it))
-                || WIPES.iter().any(|it| packed.contains(it))
-        }
+        _ => words.windows(2).any(drops) || WIPES.iter().any(|it| packed.contains(it)),
     }
 }
 
 pub(super) fn statements(run: &mut Run, sql: &Text) {
     // A client's own commands take a line and no semicolon.
-    let lines = sql.lines().filter(|line| !line.starts_with(['.', '\\']));
-    if code(&lines.collect::<Vec<_>>().join("\n")).split(';').any(destroys) {
+    let is_own =
+        |line: &&str| line.starts_with('\\') || (line.starts_with('.') && !line.contains('('));
+    let lines: Vec<&str> = sql.lines().filter(|line| !is_own(line)).collect();
+    let mut verbs = lines.iter().filter_map(|line| line.split_whitespace().next());
+    if verbs.any(|verb| among("flushall flushdb", &verb.to_ascii_lowercase()))
+        || code(&lines.join("\n"), run.name).split(';').any(destroys)
+    {
         run.hazard(Hazard::DbDestroy);
     }
 }
@@ -103,7 +112,7 @@ pub(super) fn sqlite(run: &mut Run, args: &Args) {
         changes |= among(".read .import .restore", name);
     }
     let verbs = "insert update delete create drop alter replace vacuum reindex";
-    changes |= code(&script)
+    changes |= code(&script, run.name)
         .split(|c: char| !c.is_alphanumeric() && c != '_')
         .any(|word| among(verbs, word));
     if let Some(database) = args.operands.first().filter(|it| &***it != ":memory:") {

@@ -4,15 +4,22 @@ use super::args::Args;
 use super::entry::Use;
 use super::run::{Run, is_url, walk};
 use crate::effect::{Data, Hazard};
-use crate::shell::text::{Text, among};
+use crate::shell::stream::Stream;
+use crate::shell::text::{Source, Text, among};
 use crate::walk::Links;
 
 /// Deleting one of these only restarts or tidies up.
 const DISPOSABLE: &str = "pod pods po job jobs event events";
+const REMOVING: &str = "delete destroy terminate rb purge";
+const KEEPING: &str = "describe list ls get show create update invoke call tail wait cp sync ssh";
 
 pub(super) fn kubectl_delete(run: &mut Run, args: &Args) {
-    let kind = args.operand(0).split('/').next().unwrap_or_default();
-    if !among(DISPOSABLE, kind) || args.has("all A all-namespaces") {
+    // Either `KIND,KIND NAME..` or `KIND/NAME..`
+    let typed = args.operands.iter().filter_map(|word| Some(word.split_once('/')?.0));
+    let first = args.operand(0).split('/').next().unwrap_or_default();
+    if !first.split(',').chain(typed).all(|kind| among(DISPOSABLE, kind))
+        || args.has("all A all-namespaces")
+    {
         run.hazard(Hazard::InfraDestroy);
     }
 }
@@ -20,19 +27,16 @@ pub(super) fn kubectl_delete(run: &mut Run, args: &Args) {
 /// `aws`, `gcloud`, `az` and the like: groups of commands that end in a verb.
 pub(super) fn cloud(run: &mut Run, args: &Args) {
     let path: Vec<&str> = args.operands.iter().take(5).map(|word| &**word).collect();
-    let removes = |word: &&str| {
-        let verb = word.rsplit(':').next().unwrap_or(word);
-        among("delete destroy rb", verb)
-            || verb.starts_with("delete-")
-            || verb.starts_with("terminate-")
-    };
+    // What follows the verb is a name, which may look like one.
+    let mut stems = path.iter().filter_map(|word| word.rsplit(':').next()?.split('-').next());
+    let verb = stems.find(|stem| among(REMOVING, stem) || among(KEEPING, stem));
     let minor = path.iter().any(|it| {
         among(
             "config configurations extension delete-message delete-object delete-item delete-tags",
             it,
         )
     });
-    if (path.iter().any(removes) && !minor && !path.contains(&"help"))
+    if (verb.is_some_and(|verb| among(REMOVING, verb)) && !minor && !path.contains(&"help"))
         || (path.contains(&"rm") && args.has("recursive r R"))
     {
         run.hazard(Hazard::InfraDestroy);
@@ -72,11 +76,7 @@ fn transfer(run: &mut Run, operands: &[Text], moves: bool) {
             } else {
                 target.clone()
             };
-            run.write(
-                &name,
-                crate::shell::stream::Stream::unknown(crate::shell::text::Source::download()),
-                false,
-            );
+            run.write(&name, Stream::unknown(Source::download()), false);
         }
     }
 }
@@ -86,11 +86,19 @@ pub(super) fn goals(run: &mut Run, args: &Args) {
     let publishes = |goal: &Text| {
         let goal = goal.rsplit(':').next().unwrap_or_default();
         among(
-            "deploy publish publishPlugins publishToSonatype publishToMavenCentral publishSigned",
+            "deploy perform publish publishPlugins publishToSonatype publishToMavenCentral publishSigned",
             goal,
         )
     };
     if args.operands.iter().any(publishes) {
+        run.hazard(Hazard::PackagePublish);
+    }
+}
+
+/// npm also takes its dry run from the environment.
+pub(super) fn publish(run: &mut Run, _: &Args) {
+    let mut settings = ["npm_config_dry_run", "NPM_CONFIG_DRY_RUN"].iter();
+    if !settings.any(|name| run.variable(name).is_some_and(|value| &*value == "true")) {
         run.hazard(Hazard::PackagePublish);
     }
 }
@@ -120,6 +128,7 @@ pub(super) fn gh_api(run: &mut Run, args: &Args) {
             None => run.shell.send(field, Data::Text, None),
         }
     }
+    run.taken.get_or_insert_default().append(&Stream::unknown(Source::download()));
 }
 
 /// A partition editor changes the disk that it is given, unless it only prints the table.

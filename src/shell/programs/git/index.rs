@@ -55,7 +55,7 @@ impl Repository {
 
     pub(super) fn tracks_below(&self, directory: &Path) -> bool {
         self.look_up(directory).is_none_or(|(entries, mut name)| {
-            name.push(b'/');
+            name.extend((!name.is_empty()).then_some(b'/'));
             entries.range(name.clone()..).next().is_some_and(|(next, _)| next.starts_with(&name))
         })
     }

@@ -6,8 +6,9 @@ use std::rc::Rc;
 use super::index::{Repository, Status};
 use crate::effect::Op;
 use crate::files;
-use crate::shell::listing::{excluding, files_only, narrowed, selecting};
+use crate::shell::listing::{excluding, files_only, selecting};
 use crate::shell::pattern::{Pattern, has_wildcard};
+use crate::shell::programs::args::Args;
 use crate::shell::programs::run::{Run, walk};
 use crate::shell::stream::Stream;
 use crate::shell::text::Text;
@@ -25,14 +26,20 @@ pub(super) enum Files {
     All,
 }
 
+pub(super) fn repository(run: &Run) -> Option<Repository> {
+    Repository::around(Path::new(&run.state.cwd.text))
+}
+
 fn exclusion(spec: &str) -> Option<&str> {
     [":!", ":^", ":(exclude)"].iter().find_map(|magic| spec.strip_prefix(magic))
 }
 
 /// The root of each pathspec, and the walk from there. With none, that is all of `default`.
 fn selections(run: &Run, specs: &[Text], which: Files, default: &str) -> Vec<(Text, Tree)> {
-    let Some(repository) = Repository::around(Path::new(&run.state.cwd.text)).map(Rc::new) else {
-        return specs.iter().map(|spec| (spec.clone(), walk(Links::Keep))).collect();
+    let Some(repository) = repository(run).map(Rc::new) else {
+        // A repository that the command itself starts tracks nothing yet.
+        let all = (specs.is_empty() && which == Files::Addable).then(|| ".".into());
+        return specs.iter().cloned().chain(all).map(|spec| (spec, walk(Links::Keep))).collect();
     };
     let here = files::resolve(Path::new(&run.state.cwd.text));
     let pattern = |spec: &str| {
@@ -67,21 +74,25 @@ fn selections(run: &Run, specs: &[Text], which: Files, default: &str) -> Vec<(Te
         };
         let base =
             excluding(&Tree { ignores, ..walk(Links::Keep) }, |entry| entry.path.ends_with(".git"));
-        let tree = narrowed(&files_only(&base), move |entry| {
-            let path = if real.as_os_str().is_empty() {
-                entry.path.to_owned()
-            } else {
-                real.join(entry.relative)
-            };
-            let path = files::normalize(&path);
+        let locate = move |entry: &Entry| match real.as_os_str().is_empty() {
+            true => files::normalize(entry.path),
+            false => files::normalize(&real.join(entry.relative)),
+        };
+        let enters = {
+            let (repository, locate) = (repository.clone(), locate.clone());
+            let only_tracked = matches!(which, Files::Tracked | Files::Changed);
+            move |entry: &Entry| !only_tracked || repository.tracks_below(&locate(entry))
+        };
+        let takes = move |entry: &Entry| {
+            let path = locate(entry);
             let named = |patterns: &[Pattern]| {
                 patterns.iter().any(|it| it.matches(&path.to_string_lossy()))
             };
             glob.as_ref().is_none_or(|glob| named(glob))
                 && !named(&excluded)
                 && which.holds(repository.status(&path))
-        });
-        selections.push((root, tree));
+        };
+        selections.push((root, selecting(&files_only(&base), takes, enters)));
     }
     selections
 }
@@ -118,7 +129,7 @@ pub(super) fn clean(
     directories: bool,
     kept: Vec<Text>,
 ) {
-    let repository = Repository::around(Path::new(&run.state.cwd.text));
+    let repository = repository(run);
     let known = Rc::new(move |entry: &Entry| {
         repository.as_ref().is_none_or(|it| it.tracks_below(&files::resolve(entry.path)))
     });
@@ -139,4 +150,24 @@ pub(super) fn names(run: &Run, specs: &[Text], which: Files) -> Stream {
         .map(|(root, tree)| run.names(&root, &tree, &spelled(&root)))
         .collect::<Stream>()
         .loosened()
+}
+
+fn is_branch(run: &Run, name: &str) -> bool {
+    repository(run).is_some_and(|repository| {
+        let git = repository.git_directory();
+        let packed = crate::files::read(&git.join("packed-refs"), 1 << 24).unwrap_or_default();
+        git.join("refs/heads").join(name).is_file()
+            || memchr::memmem::find(&packed, format!(" refs/heads/{name}\n").as_bytes()).is_some()
+    })
+}
+
+/// How many operands name revisions. Without a `--`, what exists on disk is a path.
+pub(super) fn revisions(run: &Run, args: &Args) -> usize {
+    let is_path = |word: &Text| {
+        (run.exists(word) && !is_branch(run, word))
+            || word.contains('*')
+            || word.starts_with(':')
+            || matches!(run.entry(word), crate::shell::record::Place::Listed(_))
+    };
+    args.separator.unwrap_or_else(|| args.operands.iter().take_while(|word| !is_path(word)).count())
 }
