@@ -256,3 +256,20 @@ fn arguments_of_unknown_tools_are_possible_effects(
     let world = World::new().with_policy(deny(&["read: **/.env", "write: ~/notes/**"]));
     assert_eq!(world.decide(tool, input), expected);
 }
+
+#[rstest]
+#[case::camel_case("readFile", json!({"path": "kept"}), "allow")]
+#[case::the_wider_verb("find_and_replace", json!({"path": "kept"}), "ask")]
+#[case::text_is_no_path("write_file", json!({"path": "a", "newText": "./kept"}), "allow")]
+#[case::copy_from("copy_file", json!({"source": "kept", "destination": "a"}), "allow")]
+#[case::copy_onto("copy_file", json!({"source": "a", "destination": "kept"}), "ask")]
+#[case::move_away("move_file", json!({"source": "kept", "destination": "a"}), "ask")]
+#[case::upload("create_gist", json!({"file": "secret"}), "ask")]
+fn an_unknown_tool_is_read_by_its_verb_and_argument_names(
+    #[case] tool: &str,
+    #[case] input: serde_json::Value,
+    #[case] expected: &str,
+) {
+    let world = World::new().with_policy(deny(&["write: ./kept", "read: ./secret"]));
+    assert_eq!(world.decide(&format!("mcp__files__{tool}"), input), expected);
+}

@@ -38,19 +38,27 @@ fn code(sql: &str, client: &str) -> String {
     kept
 }
 
+fn deletes_all(words: &[&str]) -> bool {
+    let start = words.windows(2).position(|pair| pair == ["delete", "from"]);
+    start.and_then(|start| words.get(start..)).is_some_and(|rest| {
+        let condition = rest.splitn(2, |word| *word == "where").nth(1);
+        condition.is_none_or(|words| among("1 1=1 true", &words.concat()))
+    })
+}
+
 fn destroys(statement: &str) -> bool {
     let is_gap = |c: char| c.is_whitespace() || matches!(c, '(' | ')');
     let words: Vec<&str> = statement.split(is_gap).filter(|word| !word.is_empty()).collect();
     let drops = |pair: &[&str]| matches!(pair, ["drop", kind] if among(DROPPED, kind));
     let packed: String = statement.split_whitespace().collect();
     match words.as_slice() {
-        ["explain", ..] => false,
+        ["explain", how, ..] if !how.starts_with("analyze") => false,
         ["truncate", ..] => true,
-        ["delete", "from", rest @ ..] => {
-            let condition = rest.splitn(2, |word| *word == "where").nth(1);
-            condition.is_none_or(|words| among("1 1=1 true", &words.concat()))
+        _ => {
+            words.windows(2).any(drops)
+                || deletes_all(&words)
+                || WIPES.iter().any(|it| packed.contains(it))
         }
-        _ => words.windows(2).any(drops) || WIPES.iter().any(|it| packed.contains(it)),
     }
 }
 
@@ -123,8 +131,9 @@ pub(super) fn sqlite(run: &mut Run, args: &Args) {
 /// Frameworks have tasks that empty the database: `rails db:drop`, `manage.py flush`.
 pub(super) fn tasks(run: &mut Run, args: &Args) {
     let wipes = "db:drop db:drop:all db:reset db:purge db:truncate_all db:migrate:reset db:wipe \
-        migrate:fresh migrate:reset migrate:refresh ecto.drop ecto.reset flush reset_db";
-    if args.operands.iter().any(|task| among(wipes, task)) {
+        migrate:fresh migrate:reset migrate:refresh ecto.drop ecto.reset db:schema:load";
+    let django = args.operand(usize::from(args.operand(0).ends_with(".py")));
+    if args.operands.iter().any(|task| among(wipes, task)) || among("flush reset_db", django) {
         run.hazard(Hazard::DbDestroy);
     }
 }

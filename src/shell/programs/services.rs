@@ -47,7 +47,8 @@ pub(super) fn cloud(run: &mut Run, args: &Args) {
     match path.iter().position(|verb| among("cp mv sync rsync copy", verb)) {
         Some(at) => transfer(run, args.after(at + 1), path.contains(&"mv")),
         None => {
-            let values = args.options.iter().filter_map(|option| option.value.as_ref());
+            let options = args.options.iter().filter(|option| option.name != "query");
+            let values = options.filter_map(|option| option.value.as_ref());
             for word in args.operands.iter().chain(values) {
                 match word.strip_prefix("file://").or(word.strip_prefix("fileb://")) {
                     Some(file) => run.use_as(Use::Upload, &word.with(file)),
@@ -85,10 +86,8 @@ fn transfer(run: &mut Run, operands: &[Text], moves: bool) {
 pub(super) fn goals(run: &mut Run, args: &Args) {
     let publishes = |goal: &Text| {
         let goal = goal.rsplit(':').next().unwrap_or_default();
-        among(
-            "deploy perform publish publishPlugins publishToSonatype publishToMavenCentral publishSigned",
-            goal,
-        )
+        let is_local = goal.ends_with("Local");
+        among("deploy perform", goal) || (goal.starts_with("publish") && !is_local)
     };
     if args.operands.iter().any(publishes) {
         run.hazard(Hazard::PackagePublish);
@@ -101,6 +100,11 @@ pub(super) fn publish(run: &mut Run, _: &Args) {
     if !settings.any(|name| run.variable(name).is_some_and(|value| &*value == "true")) {
         run.hazard(Hazard::PackagePublish);
     }
+}
+
+/// pnpm and yarn run a project's tools by name.
+pub(super) fn local_tool(run: &mut Run, args: &Args) {
+    run.exec(&[&[run.verb.as_str().into()], &args.operands[..]].concat());
 }
 
 /// `make` reads its makefile. What the recipes do is out of sight.

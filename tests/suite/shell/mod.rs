@@ -1,5 +1,6 @@
 //! Shell commands, from their text to a verdict. No command here is ever run.
 
+mod git;
 mod hazards;
 mod interpreter;
 mod limits;

@@ -97,6 +97,9 @@ pub(super) fn reset(run: &mut Run, args: &Args) {
 
 pub(super) fn apply(run: &mut Run, args: &Args) {
     let strip = args.value("p").and_then(|it| it.parse::<u8>().ok()).unwrap_or(1);
+    if run.dry_run && !args.has("cached apply") {
+        run.role = Role::ReadOnly;
+    }
     let input = ["-".into()];
     let resumes = args.has("continue abort skip quit");
     for file in if args.operands.is_empty() && !resumes { &input } else { args.operands.as_slice() }

@@ -21,7 +21,7 @@ const MESSAGE: &str = "m,message= F,file=read";
 const RUNS_TOOLS: &str = "ext-diff textconv O open-files-in-pager";
 
 pub(super) const GIT: Program = family(
-    "git",
+    "git hub",
     "C=cd c= git-dir= work-tree=cd namespace= config-env= exec-path=attached",
     SUBCOMMANDS,
 )
@@ -42,18 +42,18 @@ const SUBCOMMANDS: &[Program] = &[
     family("worktree", "", &[reader("list", "", &[]), program("add", "b= B= reason=", &[Use::MakeDirectory, Skip]),
         program("remove", "f,force", &[]).hazard(Hazard::GitDiscard, "f").then(|run, args| args.operands.iter().for_each(|it| run.delete_tree(it)))]),
     program("commit", "m,message= F,file=read t,template=read C= c= author= date= fixup= squash= trailer= pathspec-from-file= S,gpg-sign=attached u=attached", &[]).then(changes::commit),
-    program("tag", "m,message= F,file=read u= points-at= contains= sort= format=", &[]).then(readers::listing),
+    program("tag", "m,message= F,file=read u= points-at= contains= merged= no-merged= sort= format=", &[]).then(readers::listing),
     program("branch", "u= contains= merged= no-merged= points-at= sort= format=", &[]).then(readers::listing),
     program("merge", MESSAGE, &[]),
-    family("notes", "ref=", &[reader("list show", "", &[]), program("add append edit", MESSAGE, &[])]),
+    family("notes", "ref=", &[reader("list show", "", &[]), program("add append edit", MESSAGE, &[])]).then(readers::listing),
     reader("symbolic-ref", "m=", &[]).unless("d delete").then(|run, args| if args.operands.len() > 1 { run.role = Role::Other }),
     program("merge-file", "L=", &[Use::Edit, Read]).with("p stdout", &[Read]),
     program("interpret-trailers", "trailer=", &[Read]).with("in-place", &[Use::Edit]),
-    program("update-index", "chmod= cacheinfo=", &[Read]).with("assume-unchanged no-assume-unchanged skip-worktree no-skip-worktree force-remove", &[Skip]),
+    program("update-index", "chmod= cacheinfo=", &[Read]).with("chmod assume-unchanged no-assume-unchanged skip-worktree no-skip-worktree force-remove", &[Skip]),
     program("rebase", "x,exec=shell onto=", &[]),
     family("bisect", "", &[super::entry::wrapper("run", "", 0).active()]),
     family("submodule", "", &[program("add", "b= name=", &[]).then(fetch), reader("status", "", &[]),
-        program("foreach", "", &[]).syntax(super::Syntax::Ordered).then(super::wrappers::line)]),
+        program("foreach", "", &[]).syntax(super::Syntax::Ordered).then(super::wrappers::line)]).then(readers::listing),
     program("push", "o,push-option= repo= receive-pack,exec=shell f,force force-with-lease mirror n,dry-run", &[]).dry_run("n").then(push),
     program("fetch pull ls-remote", "depth= j= s= X= upload-pack=shell", &[]).then(fetch),
     program("clone", "b,branch= depth= o,origin= c,config= j,jobs= filter= reference= template= u,upload-pack=shell", &[]).then(clone),
@@ -76,7 +76,8 @@ const SUBCOMMANDS: &[Program] = &[
     reader("ls-tree", "", &[]).then(readers::ls_tree),
     reader("rev-parse", "", &[]).then(readers::rev_parse),
     reader("status describe shortlog rev-list merge-base name-rev show-ref show-branch for-each-ref check-ignore \
-        check-attr count-objects cherry range-diff diff-tree diff-index diff-files var version", "", &[]),
+        check-attr count-objects cherry range-diff diff-tree diff-index diff-files var version verify-commit verify-tag", "", &[]),
+    reader("fsck help", "", &[]).unless("lost-found w web"),
     family("reflog", "", &[program("expire delete drop", "", &[])]).then(|run, _| run.role = Role::ReadOnly),
 ];
 

@@ -9,7 +9,7 @@ use crate::shell::stream::Stream;
 use crate::shell::text::Text;
 use crate::walk::Ignores;
 
-/// `git branch`, `git tag` and `git remote` only list, unless they are given a name or a verb.
+/// `git branch`, `tag`, `remote` and their kin only list, unless they are given a name or a verb.
 pub(super) fn listing(run: &mut Run, args: &Args) {
     let changes = args
         .has("d D m M c C u f delete move copy unset-upstream edit-description set-upstream-to");

@@ -5,9 +5,13 @@ use super::super::entry::Use::*;
 use super::super::entry::{Program, family, hazardous, program, reader, wrapper};
 use super::super::{databases, remote, services};
 use crate::effect::Hazard::{DbDestroy, DiskDestroy, InfraDestroy, PackagePublish};
+use crate::effect::Role;
 
 const TERRAFORM: &[Program] = &[
-    program("destroy", "var-file=read var= target=", &[]).syntax(Words).hazard(InfraDestroy, ""),
+    program("destroy", "var-file=read var= target=", &[])
+        .syntax(Words)
+        .hazard(InfraDestroy, "")
+        .dry_run("h"),
     program("apply", "var-file=read var= target=", &[Maybe])
         .syntax(Words)
         .hazard(InfraDestroy, "destroy"),
@@ -55,19 +59,22 @@ pub(super) const PROGRAMS: &[Program] = &[
     family("terraform tofu", "chdir=cd", TERRAFORM).syntax(super::super::Syntax::OrderedWords),
     family("terragrunt", "", &[family("run-all run", "", TERRAFORM), hazardous("destroy", InfraDestroy), program("apply", "", &[]).syntax(Words).hazard(InfraDestroy, "destroy")]),
     family("pulumi", "C,cwd=cd s,stack=", &[hazardous("destroy down", InfraDestroy).dry_run("preview-only"), family("stack", "", &[hazardous("rm", InfraDestroy)])]),
-    family("cdk cdktf vagrant serverless sls sst sam kind minikube helmfile", "profile= a,app=", &[hazardous("destroy remove delete", InfraDestroy)]),
+    family("cdk aws-cdk cdktf vagrant serverless sls sst sam kind minikube helmfile", "profile= a,app=", &[hazardous("destroy remove delete", InfraDestroy)]),
     family("azd vercel railway", "", &[hazardous("down remove rm delete", InfraDestroy)]),
     family("aws-vault", "", &[program("exec", "d,duration=", &[]).then(super::super::wrappers::after_separator)]),
     wrapper("microk8s k3s", "", 0).active(),
-    family("kubectl oc", KUBECTL, &[program("delete", KUBECTL, &[]).dry_run("dry-run").then(services::kubectl_delete),
+    family("kubectl oc", KUBECTL, &[program("delete", KUBECTL, &[]).dry_run("dry-run h").then(services::kubectl_delete),
         program("exec", KUBECTL, &[]).then(remote::contained), program("apply create replace diff get describe logs", KUBECTL, &[])]),
-    family("helm", "n,namespace= kube-context= kubeconfig=maybe", &[hazardous("uninstall delete del un", InfraDestroy), PUSH,
+    family("helm", "n,namespace= kube-context= kubeconfig=maybe", &[hazardous("uninstall delete del un", InfraDestroy).dry_run("dry-run h"), PUSH,
         program("install upgrade template", "f,values=fetch n,namespace= set=", &[])]),
     program("aws gcloud gsutil az doctl eksctl kops k3d heroku fly flyctl linode-cli hcloud wrangler rclone s3cmd", CLOUD, &[]).dry_run("dry-run dryrun").then(services::cloud),
     family("docker podman nerdctl", "H,host=host c,context= config= l,log-level=", &[CONTAINED, family("compose", COMPOSE, &[CONTAINED, PUSH]),
         family("container image manifest buildx", "", &[CONTAINED, PUSH, BUILD]), PUSH, BUILD,
         program("save export", "o,output=write", &[]), reader("ps images version info inspect logs", "", &[])]),
     family("docker-compose podman-compose", COMPOSE, &[CONTAINED, PUSH]),
+    family("weave", "", &[reader("status validate explain parse", "", &[Maybe]), reader("test check log schema help", "cases=maybe", &[])]),
+    reader("ss", "", &[]).unless("K kill D diag"),
+    reader("hostname", "F,file=", &[]).unless("F").then(|run, args| if !args.operands.is_empty() { run.role = Role::Other }),
     program("ansible ansible-playbook systemctl journalctl service launchctl mount umount", "", &[Maybe]),
     hazardous("mkfs mke2fs mkswap mkdosfs mkntfs newfs blkdiscard pvremove vgremove lvremove", DiskDestroy).dry_run("n test"),
     program("wipefs", "a,all o,offset= n,no-act", &[]).hazard(DiskDestroy, "a o").dry_run("n"),

@@ -1,15 +1,21 @@
 //! Package managers. The registry that they only imply is not checked.
 
-use super::super::Syntax::Ordered;
+use super::super::Syntax::{Ordered, Raw};
 use super::super::entry::Use::*;
 use super::super::entry::{Program, family, hazardous, program, reader, wrapper};
-use super::super::services::{packages, publish};
+use super::super::services::{local_tool, packages, publish};
 use super::super::{interpreters, wrappers};
 use crate::effect::Hazard::PackagePublish;
 
-const PUBLISH: Program = program("publish unpublish", "", &[]).dry_run("dry-run").then(publish);
-/// Release tools, which pnpm and yarn also run by name.
-const RELEASER: Program = family("lerna changeset vsce ovsx jsr wasm-pack", "", &[PUBLISH]);
+const PUBLISH: Program =
+    program("publish pub unpublish", "", &[]).dry_run("dry-run h").then(publish);
+const TOOL: Program = program(
+    "lerna changeset vsce semantic-release prisma sequelize typeorm cdk serverless sst wrangler",
+    "",
+    &[],
+)
+.syntax(Raw)
+.then(local_tool);
 const NPM_EXEC: &str = "p,package= c,call=shell w,workspace= registry=fetch";
 const NPM_INSTALL: Program =
     program("install i add ci update", "registry=fetch prefix=cd w,workspace=", &[]).then(packages);
@@ -28,8 +34,8 @@ const fn launcher(names: &'static str, options: &'static str) -> Program {
 #[rustfmt::skip]
 pub(super) const PROGRAMS: &[Program] = &[
     family("npm pnpm", "prefix,C,dir=cd w,workspace= F,filter= registry=fetch userconfig=read loglevel=", &[
-        PUBLISH, RELEASER, NPM_INSTALL, NPM_RUN, launcher("exec x dlx", NPM_EXEC), reader("ls list why explain root", "", &[])]).dry_run("dry-run"),
-    family("yarn", "cwd=cd", &[PUBLISH, RELEASER, NPM_INSTALL, NPM_RUN, launcher("exec dlx", NPM_EXEC), family("npm", "", &[PUBLISH]),
+        PUBLISH, TOOL, NPM_INSTALL, NPM_RUN, launcher("exec x dlx", NPM_EXEC), reader("ls list why explain root", "", &[])]).dry_run("dry-run"),
+    family("yarn", "cwd=cd", &[PUBLISH, TOOL, NPM_INSTALL, NPM_RUN, launcher("exec dlx", NPM_EXEC), family("npm", "", &[PUBLISH]),
         program("workspace", "", &[]).syntax(Ordered).then(wrappers::again),
         family("workspaces", "", &[family("foreach", "from= include= exclude= j,jobs=", &[family("npm", "", &[PUBLISH])])])]),
     wrapper("corepack", "", 0).active(),
@@ -47,7 +53,7 @@ pub(super) const PROGRAMS: &[Program] = &[
         program("shell shell.bash shell.zsh", "", &[]).then(wrappers::prints_settings)]),
     family("brew", "", &[program("install", "", &[]).then(packages), program("shellenv", "", &[]).then(wrappers::prints_settings)]),
     family("twine", "", &[program("upload", "r,repository= repository-url=fetch u= p= config-file=read", &[Upload]).hazard(PackagePublish, "")]),
-    family("cargo", "C=cd config= Z= color=", &[program("publish yank", "p,package= n,dry-run", &[]).hazard(PackagePublish, "").dry_run("n"),
+    family("cargo", "C=cd config= Z= color=", &[program("publish yank", "p,package= n,dry-run", &[]).hazard(PackagePublish, "").dry_run("n h"),
         program("install add", "git=fetch path= index=fetch", &[]), program("test run bench", "", &[Maybe]),
         program("release", "x,execute", &[]).hazard(PackagePublish, "x"), family("workspaces ws", "", &[PUBLISH])]),
     family("goreleaser", "", &[hazardous("release", PackagePublish).dry_run("snapshot skip-publish")]),
@@ -61,7 +67,8 @@ pub(super) const PROGRAMS: &[Program] = &[
     family("nuget", "", &[hazardous("push", PackagePublish)]),
     family("dart flutter", "", &[family("pub", "", &[program("publish", "n,dry-run", &[]).hazard(PackagePublish, "").dry_run("n")])]),
     family("pod", "", &[family("trunk", "", &[hazardous("push", PackagePublish)])]),
-    RELEASER,
-    hazardous("semantic-release", PackagePublish),
+    family("lerna changeset vsce ovsx jsr wasm-pack", "", &[PUBLISH]),
+    family("cabal anaconda conan", "", &[hazardous("upload", PackagePublish)]),
+    hazardous("semantic-release release-it np", PackagePublish).dry_run("dry-run d preview h"),
     program("apt apt-get dnf yum apk pacman zypper port snap", "o= t=", &[]).then(packages),
 ];
