@@ -105,7 +105,10 @@ pub(super) fn apply(run: &mut Run, args: &Args) {
     for file in if args.operands.is_empty() && !resumes { &input } else { args.operands.as_slice() }
     {
         let diff = run.read(file);
-        patch::apply(run, &diff, Some(strip.into()), args.has("R reverse"));
+        let change =
+            |run: &mut Run| patch::apply(run, &diff, Some(strip.into()), args.has("R reverse"));
+        // A check changes nothing, so it does not matter if the patch cannot be read.
+        if run.dry_run { run.leniently(change) } else { change(run) }
     }
 }
 

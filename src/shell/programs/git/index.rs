@@ -1,7 +1,6 @@
 //! Which files git tracks and which of them have changed, read from its index.
 
 use std::cell::OnceCell;
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
@@ -23,7 +22,8 @@ pub(super) enum Status {
 
 /// The time of the last change, in seconds and nanoseconds, and the size.
 type Stamp = (u32, u32, u32);
-type Entries = BTreeMap<Vec<u8>, Stamp>;
+/// Sorted by name, as the index is.
+type Entries = Vec<(Vec<u8>, Stamp)>;
 
 pub(super) struct Repository {
     pub(super) root: PathBuf,
@@ -56,13 +56,15 @@ impl Repository {
     pub(super) fn tracks_below(&self, directory: &Path) -> bool {
         self.look_up(directory).is_none_or(|(entries, mut name)| {
             name.extend((!name.is_empty()).then_some(b'/'));
-            entries.range(name.clone()..).next().is_some_and(|(next, _)| next.starts_with(&name))
+            first_from(entries, &name).is_some_and(|(next, _)| next.starts_with(&name))
         })
     }
 
     pub(super) fn status(&self, path: &Path) -> Status {
         let Some((entries, name)) = self.look_up(path) else { return Status::Unknown };
-        let Some(recorded) = entries.get(&name) else { return Status::Untracked };
+        let Some((_, recorded)) = first_from(entries, &name).filter(|it| it.0 == name) else {
+            return Status::Untracked;
+        };
         let stamp = path.symlink_metadata().ok().and_then(|found| {
             let time = found.modified().ok()?.duration_since(UNIX_EPOCH).ok()?;
             let nanoseconds = if recorded.1 == 0 { 0 } else { time.subsec_nanos() };
@@ -70,6 +72,10 @@ impl Repository {
         });
         if stamp == Some(*recorded) { Status::Unchanged } else { Status::Changed }
     }
+}
+
+fn first_from<'a>(entries: &'a Entries, name: &[u8]) -> Option<&'a (Vec<u8>, Stamp)> {
+    entries.get(entries.partition_point(|(other, _)| other.as_slice() < name))
 }
 
 fn number(bytes: &[u8], at: usize) -> Option<u32> {
@@ -92,7 +98,7 @@ fn variable_number(bytes: &[u8], at: &mut usize) -> Option<usize> {
 fn parse(index: &[u8]) -> Option<Entries> {
     let (version, count) =
         (number(index, 4).filter(|_| index.starts_with(b"DIRC"))?, number(index, 8)?);
-    let (mut rest, mut name, mut entries) = (index.get(12..)?, Vec::new(), BTreeMap::new());
+    let (mut rest, mut name, mut entries) = (index.get(12..)?, Vec::new(), Vec::new());
     for _ in 0..count {
         let stamp = (number(rest, 8)?, number(rest, 12)?, number(rest, 36)?);
         let mut start =
@@ -102,7 +108,7 @@ fn parse(index: &[u8]) -> Option<Entries> {
         let end = start + memchr::memchr(0, rest.get(start..)?)?;
         name.truncate(name.len().checked_sub(dropped)?);
         name.extend(rest.get(start..end)?);
-        (1..=4096).contains(&name.len()).then(|| entries.insert(name.clone(), stamp))?;
+        (1..=4096).contains(&name.len()).then(|| entries.push((name.clone(), stamp)))?;
         rest = rest.get(if version == 4 { end + 1 } else { (end + 8) / 8 * 8 }..)?;
     }
     Some(entries)
