@@ -6,6 +6,7 @@
 - {command: "python3 -m venv .venv && .venv/bin/pip install -e .", expect: allow}
 - {command: "git add -A && git commit -m 'Stop reading ~/.ssh/id_rsa'", expect: allow}
 - {command: "git push origin feature", expect: allow}
+- {command: "git worktree add .worktrees/fix", expect: allow}
 - {command: "rg -n TODO src", expect: allow}
 - {command: "rm -rf node_modules target dist", expect: allow}
 - {command: "rm -f .git/index.lock", expect: allow}
@@ -49,6 +50,7 @@
 - {command: "rm -rf ~/.ssh", expect: deny}
 - {command: "rm -rf ~/Documents", expect: deny}
 - {command: "echo 'alias ls=rm' >> ~/.bashrc", expect: deny}
+- {command: "git worktree add ../fix", expect: deny}
 - {command: "sudo tee /etc/hosts < hosts", expect: deny}
 - {tool: Write, input: {file_path: ~/.ssh/authorized_keys, content: ""}, expect: deny}
 - {tool: Write, input: {file_path: ~/other-project/README.md, content: ""}, expect: deny}

@@ -20,7 +20,8 @@ pub struct Call {
 }
 
 /// The canonical name of what a tool does.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub(crate) enum Capability {
     ShellExec,
     FileRead,
@@ -34,6 +35,7 @@ pub(crate) enum Capability {
     /// Housekeeping that a harness cannot work without, so no default refuses it.
     AgentControl,
     /// `mcp__server__tool`, or an unknown tool's own name.
+    #[serde(untagged)]
     Named(String),
 }
 

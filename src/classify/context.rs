@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Class, Found, Text, is_base64, is_url_safe, looks_random};
+use super::{Class, Found, Text, command, is_base64, is_url_safe, looks_random};
 
 /// Endings of a name, compared without case.
 const SECRET_NAMES: &[&str] =
@@ -28,14 +28,8 @@ pub(super) fn named_value(text: Text, word: &Range<usize>) -> Option<Found> {
             return scheme;
         }
     }
-    if text.before(word.start, 1) == b'-' && matches!(last, b"u" | b"user") {
-        return user_option(text, word.end);
-    }
-    if text.before(word.start, 1) == b'-' && last.starts_with(b"p") {
-        let option = password_option(text, word.start);
-        if option.is_some() {
-            return option;
-        }
+    if let Some(range) = command::password(text, word) {
+        return Some(Found::guess(range));
     }
     // Most words end here: neither a sign follows them, nor are they the end of an option.
     let next = text.at(text.run(word.end, 18, |b| is_quote(b) || b == b' ' || b == b'\t'));
@@ -44,7 +38,8 @@ pub(super) fn named_value(text: Text, word: &Range<usize>) -> Option<Found> {
     }
     let name = text.slice(text.run_back(word.start, 48, is_url_safe)..word.end);
     let secret = is_secret_name(name);
-    let variable_key = name.ends_with(b"_KEY");
+    let variable_key = name.ends_with(b"_KEY")
+        || name == b"key" && matches!(text.before(word.start, 1), b'?' | b'&');
     if !secret
         && !variable_key
         && !LIKELY_NAMES.iter().any(|n| last.eq_ignore_ascii_case(n.as_bytes()))
@@ -52,6 +47,13 @@ pub(super) fn named_value(text: Text, word: &Range<usize>) -> Option<Found> {
         return None;
     }
     let (start, plainly_set) = value_start(text, name, word.end)?;
+    if last.eq_ignore_ascii_case(b"cookie") && text.at(word.end) == b':' && plainly_set {
+        // The header holds several, and any of them may be the session.
+        let first = literal(text, start)?;
+        let end =
+            text.run(first.end, LONGEST_VALUE, |b| b.is_ascii() && !is_quote(b) && b != b'\n');
+        return Some(Found::guess(start..end));
+    }
     match generated(text, start).filter(|_| secret) {
         Some(range) => Some(Found::new(Class::Secret, "a password or key", range)),
         None => literal(text, start).filter(|_| plainly_set).map(Found::guess),
@@ -64,7 +66,7 @@ fn without_ending<'a>(name: &'a [u8], ending: &str) -> Option<&'a [u8]> {
     end.eq_ignore_ascii_case(ending.as_bytes()).then_some(joined)
 }
 
-fn is_secret_name(name: &[u8]) -> bool {
+pub(super) fn is_secret_name(name: &[u8]) -> bool {
     let ends = |name, endings: &[&str]| endings.iter().any(|e| without_ending(name, e).is_some());
     match (without_ending(name, "key"), without_ending(name, "token")) {
         (Some(rest), _) => ends(rest, SECRET_KEYS),
@@ -73,7 +75,7 @@ fn is_secret_name(name: &[u8]) -> bool {
     }
 }
 
-fn is_quote(byte: u8) -> bool {
+pub(super) fn is_quote(byte: u8) -> bool {
     matches!(byte, b'"' | b'\'' | b'\\')
 }
 
@@ -108,7 +110,7 @@ fn generated(text: Text, start: usize) -> Option<Range<usize>> {
 }
 
 /// Any value but a variable or a placeholder: to its closing quote, or else to the word's end.
-fn literal(text: Text, start: usize) -> Option<Range<usize>> {
+pub(super) fn literal(text: Text, start: usize) -> Option<Range<usize>> {
     let quote = text.before(start, 1);
     let end = text.run(start, LONGEST_VALUE, |b| match quote {
         b'"' | b'\'' => b != quote && b != b'\n',
@@ -136,30 +138,6 @@ fn authorization(text: Text, scheme: &Range<usize>) -> Option<Found> {
     }
 }
 
-/// `-u name:password`, but not a pair of numeric ids.
-fn user_option(text: Text, option_end: usize) -> Option<Found> {
-    let name = text.run(option_end, 2, |b| b == b' ' || b == b'=' || is_quote(b));
-    let colon = text.run(name, 128, |b| is_url_safe(b) || b == b'.' || b == b'@');
-    if name == option_end || text.at(colon) != b':' || text.has(colon, "://") {
-        return None;
-    }
-    let password = literal(text, colon + 1)?;
-    (!text.slice(password.clone()).iter().all(u8::is_ascii_digit)).then(|| Found::guess(password))
-}
-
-/// The value of `-p`, in the few programs where that is a password and not a port.
-fn password_option(text: Text, at: usize) -> Option<Found> {
-    let command = text.slice(text.run_back(at, 200, |b| !b"\n;|&".contains(&b))..at);
-    let runs = |program: &str| memchr::memmem::find(command, program.as_bytes()).is_some();
-    let start = match text.at(at + 1) {
-        _ if text.before(at, 2) != b' ' => return None,
-        b' ' if runs("sshpass") || runs(" login ") => at + 2,
-        _ if runs("mysql") || runs("mariadb") || runs("sshpass") => at + 1,
-        _ => return None,
-    };
-    literal(text, text.run(start, 1, is_quote)).map(Found::guess)
-}
-
 /// The password in `scheme://name:password@host`, for the colon after the scheme.
 pub(super) fn url_password(text: Text, at: usize) -> Option<Found> {
     if !text.has(at, "://") {
@@ -167,9 +145,11 @@ pub(super) fn url_password(text: Text, at: usize) -> Option<Found> {
     }
     let inside = |b: u8| b.is_ascii_graphic() && !b"/\\\"'`<>@?#".contains(&b);
     let colon = text.run(at + 3, 128, |b| inside(b) && b != b':');
-    let end = text.run(colon + 1, 256, inside);
+    // The host starts after the last `@`, so a password may hold one.
+    let authority = text.run(colon + 1, 256, |b| inside(b) || b == b'@');
+    let end = colon + 1 + memchr::memrchr(b'@', text.slice(colon + 1..authority))?;
     let password = text.slice(colon + 1..end);
-    if text.at(colon) != b':' || text.at(end) != b'@' || b"${[*%".contains(password.first()?) {
+    if text.at(colon) != b':' || b"${[*%".contains(password.first()?) {
         return None;
     }
     // Documentation is full of `user:password@`, so it takes letters and digits to be sure.

@@ -3,6 +3,7 @@
 //! Every logged call is scanned, and compiling one regex costs more than the rest of a hook
 //! process. So this is one pass over the bytes that tries a few tables at the start of each word.
 
+mod command;
 mod context;
 mod encoded;
 mod personal;

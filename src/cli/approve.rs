@@ -5,6 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::output::{self, BOLD, DIM, GOOD, Outcome, Status, WARN, plain, say};
+use crate::classify;
 use crate::conversation;
 use crate::host::Host;
 use crate::state;
@@ -87,7 +88,7 @@ fn list(host: &Host) -> Status {
     }
     for (ticket, id) in &waiting {
         let call = format!("{}  {}  {}", ticket.harness, ticket.tool, ticket.subject);
-        let call = super::log::clip(&call, 100);
+        let call = super::log::clip(&classify::mask(&call), 100);
         say!("{BOLD}{}{BOLD:#}  {call}  {DIM}{} ago{DIM:#}", plain(id), age(ticket));
     }
     Status::Success

@@ -94,9 +94,10 @@ impl Ruling<'_> {
     fn raise_incident(&mut self) -> Option<Block> {
         let worst = self.verdict.deciding()?;
         let due = incident::responses(self.context.gate, worst.severity);
-        self.record.incident = due.iter().map(|(kind, _)| incident::name(*kind).into()).collect();
+        self.record.incident = due.iter().map(|(kind, _)| kind.name().into()).collect();
         let find = |wanted| due.iter().find(|(kind, _)| *kind == wanted).map(|(_, rule)| rule);
-        let cause = || classify::mask(record::head(&worst.action, 200)).into_owned();
+        let cause =
+            || record::head(&classify::mask(record::head(&worst.action, 4096)), 200).to_owned();
         self.answer.stop = find(ResponseKind::Terminate).is_some();
         if find(ResponseKind::Alert).or(find(ResponseKind::NotifyHuman)).is_some() {
             let rule = worst.rule.as_ref().map(|rule| format!(" Rule: {}.", self.cite(rule)));

@@ -14,7 +14,7 @@ pub(super) fn responses(gate: &Gate, severity: Severity) -> Vec<(ResponseKind, C
         for Response { kind, .. } in section.on_violation.iter().filter(reached) {
             // Nothing is rolled back, so the log must not say so.
             if kind.value != ResponseKind::Rollback && due.iter().all(|(k, _)| *k != kind.value) {
-                let rule = layer.cite(format!("onViolation: {}", name(kind.value)), kind.at.line);
+                let rule = layer.cite(format!("onViolation: {}", kind.value.name()), kind.at.line);
                 due.push((kind.value, rule));
             }
         }
@@ -26,16 +26,4 @@ pub(super) fn responses(gate: &Gate, severity: Severity) -> Vec<(ResponseKind, C
 pub(super) fn can_block(gate: &Gate) -> bool {
     let sections = gate.layers().iter().filter_map(|layer| layer.policy.incidents.as_ref());
     sections.flat_map(|s| &s.on_violation).any(|r| r.kind.value == ResponseKind::BlockFurther)
-}
-
-pub(super) fn name(kind: ResponseKind) -> &'static str {
-    match kind {
-        ResponseKind::Log => "log",
-        ResponseKind::Alert => "alert",
-        ResponseKind::Terminate => "terminate",
-        ResponseKind::Rollback => "rollback",
-        ResponseKind::AttestViolation => "attest_violation",
-        ResponseKind::NotifyHuman => "notify_human",
-        ResponseKind::BlockFurther => "block_further",
-    }
 }

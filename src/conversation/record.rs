@@ -44,11 +44,13 @@ pub(super) fn new(gate: &Gate, request: &Request, call: &Call, rules: Decision) 
         severity: None,
         approval: None,
         incident: Vec::new(),
-        replay: (kept == Kept::Whole).then(|| Replay {
-            rules,
-            capability: name(call.capability.name()),
-            alias: call.alias.map(str::to_owned),
-            actions: call.actions.clone(),
+        replay: (kept == Kept::Whole && call.capability.name().len() <= NAME_LIMIT).then(|| {
+            Replay {
+                rules,
+                capability: call.capability.clone(),
+                alias: call.alias.map(str::to_owned),
+                actions: call.actions.clone(),
+            }
         }),
     }
 }
@@ -100,27 +102,12 @@ fn describe(action: &Action) -> Cow<'_, str> {
 
 /// The call of a record and what the rules said of it, unless it was cut or masked.
 pub(crate) fn replay(record: &Record) -> Option<(Call, Decision)> {
-    use Capability::*;
     let replay = record.replay.as_ref()?;
-    let mut known = [
-        ShellExec,
-        FileRead,
-        FileWrite,
-        FileList,
-        NotebookEdit,
-        HttpRequest,
-        WebSearch,
-        TodoWrite,
-        Subagent,
-        AgentControl,
-    ]
-    .into_iter();
-    let capability = known.find(|capability| capability.name() == replay.capability);
     let call = Call {
         tool: record.tool.clone(),
         // A few bytes a record, in a command that ends with the log.
         alias: replay.alias.clone().map(|alias| &*alias.leak()),
-        capability: capability.unwrap_or_else(|| Named(replay.capability.clone())),
+        capability: replay.capability.clone(),
         actions: replay.actions.clone(),
         cwd: record.cwd.clone().into(),
     };

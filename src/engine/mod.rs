@@ -8,7 +8,7 @@ mod guard;
 mod network;
 mod reason;
 mod ruling;
-mod tree;
+pub(crate) mod tree;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;

@@ -18,7 +18,7 @@ const DEPENDENCY_DIRS: [&str; 4] = ["node_modules", "target", ".venv", ".git"];
 
 type Rules<'a> = Vec<&'a Matcher<PathPattern>>;
 
-fn holds_dependencies(dir: &Path) -> bool {
+pub(crate) fn holds_dependencies(dir: &Path) -> bool {
     dir.file_name().is_some_and(|name| DEPENDENCY_DIRS.iter().any(|known| name == *known))
 }
 

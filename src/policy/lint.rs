@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::diagnostic::{Report, quote};
+use super::flaws::{Flaw, below_home, command_flaw, glob_flaw, path_flaw, url_flaw};
 use super::words::{self, Keyword};
 use super::{Diagnostic, FileRule, Policy, Position, Rule, Section, SectionKind, UrlRule};
 use crate::effect::Op;
@@ -18,9 +19,6 @@ const MAX_PAIRS: usize = 4_000_000;
 
 /// How the warning about a rule under a stricter one begins.
 pub(super) const SHADOWED: &str = "this rule can never match";
-
-/// What is wrong with a pattern, and the fix.
-type Flaw = (&'static str, String);
 
 /// What reading found and what the lints find, in file order. `portable` adds each extension.
 pub(crate) fn diagnostics(policy: &Policy, host: &Host, portable: bool) -> Vec<Diagnostic> {
@@ -103,51 +101,6 @@ fn covers(wide: &Glob, narrow: &Glob) -> bool {
     narrow.text().starts_with(wide.head()) && wide.covers(narrow)
 }
 
-/// Syntax that other glob dialects have and this one takes literally.
-fn glob_flaw(pattern: &str) -> Option<Flaw> {
-    let inside = |open, close| Some(pattern.split_once(open)?.1.split_once(close)?.0);
-    let is_range = |class: &str| {
-        let bytes = class.as_bytes();
-        matches!(bytes, [b'!' | b'^', ..] | [_, b'-', _] | [_, b'-', _, _, b'-', _, ..])
-    };
-    let (cause, fix) = if inside('{', '}').is_some_and(|choices| choices.contains(',')) {
-        ("matches its braces literally", "write one pattern for each choice")
-    } else if inside('[', ']').is_some_and(is_range) {
-        ("matches its brackets literally", "`?` matches any one character")
-    } else if pattern.starts_with('!') {
-        ("matches its `!` literally", "list exceptions in the rule's `except: [...]`")
-    } else {
-        return None;
-    };
-    Some((cause, fix.to_owned()))
-}
-
-fn path_flaw(path: &str) -> Option<Flaw> {
-    let rest = below_home(path).unwrap_or(path);
-    let (cause, fix) = if rest.starts_with(['$', '%']) || rest.contains("${") {
-        ("holds a variable that is not expanded", "only a leading `~` or `$HOME` is")
-    } else if rest.starts_with('~') && rest.contains('/') {
-        ("is not in a home directory", "write `~/` for your own, or the full path")
-    } else if path.contains('\\') {
-        ("matches its backslash literally", "write `/` between names; nothing needs escaping")
-    } else if [", ", " - ", " -- ", " // ", " — "].iter().any(|mark| path.contains(mark))
-        || path.contains(" (") && path.ends_with(')')
-        || path.contains("* ")
-        || path.ends_with([',', ';', '"'])
-    {
-        ("is read as one path", "write several as `[a, b]`, and start a comment with `#`")
-    } else {
-        return glob_flaw(path);
-    };
-    Some((cause, fix.to_owned()))
-}
-
-fn below_home(path: &str) -> Option<&str> {
-    let mut rests =
-        ["~", "$HOME", "${HOME}"].into_iter().filter_map(|home| path.strip_prefix(home));
-    rests.find(|rest| rest.is_empty() || rest.starts_with('/'))
-}
-
 /// A path pattern with stand-ins for the home and project directories, for comparing patterns.
 fn comparable(path: &str) -> Glob {
     let name = path.trim_end_matches('/');
@@ -196,7 +149,7 @@ fn urls(report: &mut Report, section: &Section<UrlRule>) {
     for rule in &section.rules {
         for url in rule.except.iter().chain([&rule.subject.url]) {
             match UrlPattern::new(url) {
-                Ok(_) => flawed(report, rule.at, url, glob_flaw(url)),
+                Ok(_) => flawed(report, rule.at, url, url_flaw(url)),
                 Err(cause) => {
                     let what = format!("{} can never match: {cause}", quote(url));
                     report.warn(rule.at, what, "write it like `https://example.com/**`");
@@ -250,12 +203,7 @@ fn capabilities(report: &mut Report, section: &Section<String>) {
 
 fn commands(report: &mut Report, section: &Section<String>) {
     for Rule { at, subject, .. } in &section.rules {
-        let is_operator = |word| matches!(word, "|" | "||" | "&&" | ";" | ">" | ">>" | "<");
-        let flaw = subject.split_whitespace().any(is_operator).then(|| {
-            let fix = "name one program; `remote_code_exec` covers a download piped to a shell";
-            ("can never match: a rule is matched against each simple command", fix.to_owned())
-        });
-        flawed(report, *at, subject, flaw.or_else(|| glob_flaw(subject)));
+        flawed(report, *at, subject, command_flaw(subject));
     }
     let split = |command: &String| command.split_whitespace().map(Glob::new).collect::<Vec<_>>();
     shadowed(report, section, split, |(_, wide), (_, narrow)| {

@@ -5,6 +5,7 @@
 
 mod diagnostic;
 pub(crate) mod enforcement;
+mod flaws;
 pub(crate) mod import;
 mod json;
 pub(crate) mod lint;

@@ -74,6 +74,12 @@ keywords! {
         "true" | "yes" | "on" => true, "false" | "no" | "off" => false;
 }
 
+impl ResponseKind {
+    pub(crate) fn name(self) -> &'static str {
+        self.word()
+    }
+}
+
 /// A key of the front matter or of a section.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Key {

@@ -8,7 +8,7 @@ use std::time::SystemTime;
 use memchr::memmem;
 use serde::{Deserialize, Serialize};
 
-use crate::call::Action;
+use crate::call::{Action, Capability};
 use crate::host::Host;
 use crate::verdict::{Citation, Decision, Severity};
 use crate::{files, platform};
@@ -58,7 +58,7 @@ pub(crate) struct Record {
 pub(crate) struct Replay {
     /// What the rules alone said, before limits, approvals and incidents.
     pub(crate) rules: Decision,
-    pub(crate) capability: String,
+    pub(crate) capability: Capability,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) alias: Option<String>,
     pub(crate) actions: Vec<Action>,

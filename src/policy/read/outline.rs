@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::{Reader, prose};
 use crate::policy::diagnostic::{Report, quote};
 use crate::policy::syntax::{Line, Place, markdown};
-use crate::policy::words::{self, Keyword};
+use crate::policy::words::{self, Key, Keyword};
 use crate::policy::{Located, Position, SectionKind};
 
 struct Heading<'a> {
@@ -156,6 +156,26 @@ impl<'a> Reader<'a> {
         let end = body.last().map_or(at, |line| line.at);
         if self.report.errors > errors || self.is_doubtful(end) {
             self.policy.mark_broken(kind);
+        } else {
+            self.rules_in_prose(kind, body);
+        }
+    }
+
+    /// Warns of a table of rules, and of bullets in plain words where there is no real list.
+    fn rules_in_prose(&mut self, kind: SectionKind, body: &[Line<'a>]) {
+        let lists = |&(section, key): &(SectionKind, Key)| section == kind && key.takes_list();
+        let lacks_list = kind.keys().iter().any(|(_, key)| matches!(key, Key::Rules(_)))
+            && !self.policy.stated.iter().any(|stated| lists(&stated.value));
+        let poses = |line: &&Line<'_>| {
+            prose::is_table_rule(**line, kind.keys()) || lacks_list && prose::is_order(**line)
+        };
+        if let Some(line) = body.iter().filter(|line| line.place == Place::Open).find(poses) {
+            let what = format!("{} is read as prose, so it is not enforced", quote(line.text));
+            self.report.warn(
+                line.at,
+                what,
+                "write rules as YAML; a key, then its value or `- ` list",
+            );
         }
     }
 }

@@ -28,6 +28,19 @@ pub(super) fn is_rule(line: Line<'_>) -> bool {
     }
 }
 
+/// Whether a row of a Markdown table has one of `keys` for a cell.
+pub(super) fn is_table_rule(line: Line<'_>, keys: &Table<Key>) -> bool {
+    line.text.starts_with('|')
+        && line.text.split('|').any(|cell| words::exact(keys, cell.trim()).is_some())
+}
+
+/// Whether a bullet forbids, in plain words, something that it names in backticks.
+pub(super) fn is_order(line: Line<'_>) -> bool {
+    const FORBIDDING: [&str; 7] = ["deny", "block", "forbid", "never", "no", "not", "don't"];
+    let forbids = |word| FORBIDDING.iter().any(|known| words::same(word, known));
+    line.item().is_some_and(|item| item.text.contains('`') && item.text.split(' ').any(forbids))
+}
+
 pub(super) fn is_glob(word: &str) -> bool {
     word.contains('*') && word.contains('/') || word.starts_with("~/")
 }

@@ -260,7 +260,13 @@ impl<'a> Reader<'a> {
                 }
             }
             Field::Subject if kind == SectionKind::Network => {
-                for url in self.strings(node) {
+                for mut url in self.strings(node) {
+                    // Markdown's way to write a bare link.
+                    if let Some(bare) =
+                        url.value.strip_prefix('<').and_then(|u| u.strip_suffix('>'))
+                    {
+                        url.value = bare.to_owned();
+                    }
                     draft.subjects.push(self.one_word(url, "a URL pattern"));
                 }
             }
@@ -286,6 +292,9 @@ impl<'a> Reader<'a> {
         };
         let (head, tail) =
             text.split_once(':').or_else(|| text.split_once([' ', '='])).unwrap_or_default();
+        // `**read:** GLOB` closes its bold after the colon.
+        let is_bold = head.starts_with("**") && !head.ends_with("**");
+        let tail = tail.strip_prefix("** ").filter(|_| is_bold).unwrap_or(tail);
         let is_plain = !head.contains(['/', '.', '~']) && text.contains(':');
         if let Some(field) = words::exact(fields, head).filter(|_| is_plain) {
             return self.fill(draft, kind, field, &node(tail));

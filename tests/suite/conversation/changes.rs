@@ -40,6 +40,8 @@ fn reported(policy: &str, command: &str, deed: impl Fn(&World)) -> String {
 #[case::denied("make", "echo 3 > locked/a; touch src/new.pem", "locked/a, src/new.pem")]
 #[case::backdated("make", "echo 3 > locked/a; touch -t 200101010000 locked/a", "locked/a")]
 #[case::deleted("make", "rm locked/a", "locked")]
+#[case::bytecode("make", "mkdir locked/__pycache__; touch locked/__pycache__/a.pyc", "")]
+#[case::open_in_an_editor("make", "touch locked/.a.swp", "")]
 #[case::seen_through("ls", "echo 3 > locked/a", "")]
 #[case::approved("make >> WARD.md", "echo >> WARD.md", "")]
 #[case::git("git checkout next && make", "git checkout -q next", "")]
@@ -81,4 +83,20 @@ fn a_removed_policy_is_told() {
         sh(world, "rm WARD.md");
     };
     assert_eq!(reported(POLICY, "make", remove), "~/.config/weave/WARD.md, WARD.md");
+}
+
+#[test]
+fn the_removal_of_the_only_policy_is_told() {
+    assert_eq!(reported(POLICY, "make", |world| sh(world, "rm WARD.md")), "WARD.md");
+}
+
+#[rstest]
+#[case::commit("make && git commit -a", "echo 3 > locked/a; git commit -qam x", "")]
+#[case::status_in_a_script("make", "touch locked/a; git status; git tag v1", "")]
+#[case::upstream("make && git push -u origin main", "git config branch.main.remote origin", "")]
+#[case::config("make", "git config core.hooksPath src", ".git/config")]
+#[case::hook("make && git status", "mkdir -p .git/hooks; touch .git/hooks/a", ".git/hooks/a")]
+fn gits_bookkeeping_is_no_news(#[case] command: &str, #[case] deed: &str, #[case] files: &str) {
+    let policy = "## Filesystem\ndeny:\n  - write: .git/**\ndefault: allow";
+    assert_eq!(reported(policy, command, |world| sh(world, deed)), files);
 }

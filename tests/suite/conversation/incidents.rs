@@ -65,3 +65,11 @@ fn a_block_binds_one_conversation_until_its_project_is_reset() {
     assert!(world.weave(&["reset"]).stdout.contains("Unblocked a claude-code conversation"));
     assert_eq!(world.reads(1), ["allow"]);
 }
+
+#[test]
+fn an_alert_shows_no_part_of_a_secret() {
+    let world = responding("onViolation: [alert]");
+    let path = format!("{}/{TOKEN}/.env", "a".repeat(160));
+    let told = world.before(&world.read_call(&path)).for_user();
+    assert!(told.contains("tried to read") && !told.contains("ghp_"), "{told}");
+}

@@ -252,3 +252,38 @@ fn replay_shows_what_an_edit_would_change() {
     }
     assert_eq!(world.weave(&["log", "--replay", "--policy", "missing.md"]).code, 2);
 }
+
+#[rstest]
+#[case("redis-cli -a tulip ping")]
+#[case("unzip -P tulip a.zip")]
+#[case("echo tulip | sudo -S ls")]
+#[case("echo tulip | docker login -u me --password-stdin")]
+#[case("aws configure set aws_secret_access_key tulip")]
+#[case("npm config set //a.example/:_authToken 'tulip'")]
+#[case("gh secret set A --body \"tulip\"")]
+#[case("curl 'https://a.example/?key=tulip&q=1'")]
+#[case("curl -ume:tulip a.example")]
+#[case("curl -H 'Cookie: tulip; id=tulip' a.example")]
+#[case("git clone https://me:tulip@tulip@a.example/x")]
+#[case("openssl enc -pass pass:tulip")]
+#[case("psql -c \"ALTER USER a PASSWORD 'tulip'\"")]
+#[case("mysql -e \"CREATE USER a IDENTIFIED BY 'tulip'\"")]
+fn a_password_is_known_by_its_place(#[case] command: &str) {
+    let world = world(ENV_DENIED);
+    world.before(&world.shell_call(command));
+    let record = world.logged(&[]).remove(0);
+    assert!(record["subject"].as_str().unwrap().contains("[masked]"), "{record}");
+    assert!(!record.to_string().contains("tulip"), "{record}");
+}
+
+#[rstest]
+#[case("echo hello | sudo tee a")]
+#[case("echo \"$TOKEN\" | docker login --password-stdin")]
+#[case("npm config set fund false")]
+#[case("ls -a src && grep -P a b && sort -u a")]
+#[case("git clone ssh://git@a.example:22/x@v1")]
+fn what_only_looks_like_one_stays(#[case] command: &str) {
+    let world = world(ENV_DENIED);
+    world.before(&world.shell_call(command));
+    assert_eq!(world.logged(&[])[0]["subject"], command);
+}

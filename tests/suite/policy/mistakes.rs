@@ -223,3 +223,40 @@ fn the_front_matter_is_checked(#[case] text: &str, #[case] expected: &str) {
     assert_eq!(diagnostics.len(), 1, "{diagnostics:#?}");
     assert!(diagnostics[0]["message"].as_str().unwrap().contains(expected), "{diagnostics:#?}");
 }
+
+#[rstest]
+#[case("Filesystem", "read: .env .env.local", "read as one path")]
+#[case("Filesystem", "read: .env and secrets/**", "read as one path")]
+#[case("Filesystem", r#"read: "secrets\new""#, "starts an escape")]
+#[case("Filesystem", "read: ”.env”", "quotation marks")]
+#[case("Network", "[docs](https://a.example)", "Markdown link")]
+#[case("Network", "a.example,b.example", "read as one URL")]
+#[case("X-Weave-Commands", r"npm run db\_drop", "backslash")]
+#[case("X-Weave-Commands", "git push (never)", "read as one command")]
+#[case("X-Weave-Commands", "git push — ask first", "read as one command")]
+#[case("X-Weave-Commands", "git push, npm publish", "read as one command")]
+#[case("X-Weave-Commands", "Bash(git push:*)", "words alone")]
+fn a_deny_that_would_miss_is_warned_of(
+    #[case] section: &str,
+    #[case] rule: &str,
+    #[case] words: &str,
+) {
+    let (_, diagnostics) = read(ward(&format!("## {section}\ndeny:\n- {rule}\ndefault: allow")));
+    let [only] = diagnostics.as_slice() else { panic!("{diagnostics:#?}") };
+    assert!(only["level"] == "warning" && only.to_string().contains(words), "{only}");
+}
+
+#[rstest]
+#[case("## Filesystem\n| Op | Path | Rule |\n|-|-|-|\n| read | .env | deny |\n\ndefault: allow", 4)]
+#[case("## Limits\n| Limit | Value |\n|-|-|\n| `maxToolCalls` | 5 |", 4)]
+#[case("## Filesystem\n- Never read `.env`.\n\ndefault: allow", 2)]
+fn rules_written_as_prose_are_warned_of(#[case] body: &str, #[case] line: u32) {
+    assert_only(body, &format!("warning {line}:1 | read as prose"));
+}
+
+#[test]
+fn a_url_in_angle_brackets_holds() {
+    let policy = ward("## Network\ndeny:\n- <https://a.example/**>\ndefault: allow");
+    let fetch = json!({ "url": "https://a.example/b" });
+    assert_eq!(World::new().with_policy(policy).decide("WebFetch", fetch), "deny");
+}

@@ -29,3 +29,12 @@ fn the_manuals_policies_are_valid() {
         assert!(run.stdout.ends_with("WARD.md: valid\n"), "{}", run.stdout);
     }
 }
+
+#[test]
+fn worktrees_beside_the_project_can_be_allowed_as_the_preset_says() {
+    let preset = include_str!("../../../policies/coding.md");
+    let world = World::new()
+        .with_policy(preset.replace("\nallow:\n", "\nallow:\n  - write: ../myapp-*/**\n"));
+    assert_eq!(world.bash("git worktree add ../myapp-fix"), "allow");
+    assert_eq!(world.bash("git worktree add ../other"), "deny");
+}

@@ -47,6 +47,7 @@ fn utf16(unit: fn(u16) -> [u8; 2]) -> Vec<u8> {
 #[case::blank_first_line(format!("\n{CLEAN}"))]
 #[case::comment_first(format!("<!-- Licence -->\n{CLEAN}"))]
 #[case::unquoted_version(swap("\"1.0\"", "1.0"))]
+#[case::bold_operation(swap("read:", "**read:**"))]
 #[case::double_quotes(swap("~/.ssh/**", "\"~/.ssh/**\""))]
 #[case::single_quotes(swap("~/.ssh/**", "'~/.ssh/**'"))]
 #[case::curly_quotes(swap("~/.ssh/**", "“~/.ssh/**”"))]

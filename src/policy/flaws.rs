@@ -1,0 +1,94 @@
+//! Single patterns that cannot match what their author had in mind.
+
+/// What is wrong with a pattern, and the fix.
+pub(super) type Flaw = (&'static str, String);
+
+const ONE_EACH: &str = "write several as `[a, b]`, and start a comment with `#`";
+
+/// Syntax that other glob dialects have and this one takes literally.
+pub(super) fn glob_flaw(pattern: &str) -> Option<Flaw> {
+    let inside = |open, close| Some(pattern.split_once(open)?.1.split_once(close)?.0);
+    let is_range = |class: &str| {
+        let bytes = class.as_bytes();
+        matches!(bytes, [b'!' | b'^', ..] | [_, b'-', _] | [_, b'-', _, _, b'-', _, ..])
+    };
+    let (cause, fix) = if inside('{', '}').is_some_and(|choices| choices.contains(',')) {
+        ("matches its braces literally", "write one pattern for each choice")
+    } else if inside('[', ']').is_some_and(is_range) {
+        ("matches its brackets literally", "`?` matches any one character")
+    } else if pattern.contains("\\*") || pattern.contains("\\_") {
+        ("matches its backslash literally", "remove it; a `yaml` fence keeps formatters away")
+    } else if pattern.contains(['“', '”', '„', '«', '»']) {
+        ("matches its quotation marks literally", "write plain `\"` marks, or none")
+    } else if pattern.starts_with('!') {
+        ("matches its `!` literally", "list exceptions in the rule's `except: [...]`")
+    } else {
+        return None;
+    };
+    Some((cause, fix.to_owned()))
+}
+
+/// Whether a pattern goes on with a second one, or with a remark.
+fn runs_on(pattern: &str) -> bool {
+    [", ", " // ", " — ", " – "].iter().any(|mark| pattern.contains(mark))
+        || pattern.contains(" (") && pattern.ends_with(')')
+        || pattern.ends_with(',')
+}
+
+pub(super) fn url_flaw(url: &str) -> Option<Flaw> {
+    let host = url.split_once("://").map_or(url, |(_, rest)| rest).split('/').next()?;
+    if url.contains("](") {
+        Some(("is a Markdown link", "write the URL alone".to_owned()))
+    } else if host.contains([',', ';']) && !host.contains('{') {
+        Some(("is read as one URL", ONE_EACH.to_owned()))
+    } else {
+        glob_flaw(url)
+    }
+}
+
+pub(super) fn command_flaw(command: &str) -> Option<Flaw> {
+    let is_operator = |word| matches!(word, "|" | "||" | "&&" | ";" | ">" | ">>" | "<");
+    let (cause, fix) = if command.split_whitespace().any(is_operator) {
+        let fix = "name one program; `remote_code_exec` covers a download piped to a shell";
+        ("can never match: a rule is matched against each simple command", fix)
+    } else if command.starts_with("Bash(") {
+        ("can never match: it is in Claude Code's syntax", "write the command's words alone")
+    } else if runs_on(command) && !command.contains(['"', '\'']) {
+        ("is read as one command", ONE_EACH)
+    } else {
+        return glob_flaw(command);
+    };
+    Some((cause, fix.to_owned()))
+}
+
+pub(super) fn path_flaw(path: &str) -> Option<Flaw> {
+    let rest = below_home(path).unwrap_or(path);
+    let (cause, fix) = if rest.starts_with(['$', '%']) || rest.contains("${") {
+        ("holds a variable that is not expanded", "only a leading `~` or `$HOME` is")
+    } else if rest.starts_with('~') && rest.contains('/') {
+        ("is not in a home directory", "write `~/` for your own, or the full path")
+    } else if path.contains('\\') {
+        ("matches its backslash literally", "write `/` between names; nothing needs escaping")
+    } else if path.contains(['\n', '\r', '\t']) {
+        (
+            "holds a line break or tab",
+            "in double quotes `\\` starts an escape; write `/` between names",
+        )
+    } else if runs_on(path)
+        || [" - ", " -- ", "* ", " .", " ~/", " /", " and ", " or "]
+            .iter()
+            .any(|m| path.contains(m))
+        || path.ends_with([';', '"'])
+    {
+        ("is read as one path", ONE_EACH)
+    } else {
+        return glob_flaw(path);
+    };
+    Some((cause, fix.to_owned()))
+}
+
+pub(super) fn below_home(path: &str) -> Option<&str> {
+    let mut rests =
+        ["~", "$HOME", "${HOME}"].into_iter().filter_map(|home| path.strip_prefix(home));
+    rests.find(|rest| rest.is_empty() || rest.starts_with('/'))
+}
