@@ -16,7 +16,7 @@ const MAX_BRACKETS: usize = 6;
 
 impl Shell<'_> {
     pub(super) fn arithmetic(&mut self, word: &Word, state: &mut State) -> Option<i64> {
-        let text = self.text(word, state);
+        let text = self.framed(|shell| shell.text(word, state))?;
         self.calculate(&text, state)
     }
 
@@ -42,6 +42,10 @@ impl Shell<'_> {
     }
 
     fn compute(&mut self, expression: &Expression, state: &mut State) -> Option<i64> {
+        self.framed(|shell| shell.operate(expression, state))?
+    }
+
+    fn operate(&mut self, expression: &Expression, state: &mut State) -> Option<i64> {
         match expression {
             Expression::Literal(number) => Some(*number),
             Expression::Reference(target) => self.load(target, state),

@@ -1,10 +1,12 @@
 //! The commands that the shell runs itself, because they change or show its own state.
 
-use super::interpreter::{Shell, States};
+use std::rc::Rc;
+
+use super::interpreter::{Mode, Shell, States};
 use super::programs::{Args, Syntax};
-use super::state::{Flow, State};
+use super::state::{Flow, State, Trap};
 use super::stream::Stream;
-use super::text::Text;
+use super::text::{Text, among};
 use super::{directories, escapes, input, programs, variables};
 use crate::effect::{Role, UNKNOWN};
 
@@ -179,13 +181,23 @@ fn compgen(shell: &mut Shell, _: &str, words: &[Text], mut state: State) -> Stat
     vec![state.with_status(None)]
 }
 
-/// The action runs when the shell ends, with the variables that it has then.
-fn trap(shell: &mut Shell, _: &str, words: &[Text], state: State) -> States {
-    if let [action, _, ..] = parse("", words).operands.as_slice()
-        && !matches!(&**action, "" | "-")
-        && !shell.traps.contains(action)
-    {
-        shell.traps.push(action.clone());
+/// The action is followed when the shell ends, with the variables that it has then. Any other
+/// signal may also come at once.
+fn trap(shell: &mut Shell, _: &str, words: &[Text], mut state: State) -> States {
+    let operands = parse("", words).operands;
+    let Some((action, signals)) = operands.split_first() else { return vec![state] };
+    for signal in signals {
+        let is_final = among("EXIT 0 RETURN", &signal.to_uppercase());
+        let traps = Rc::make_mut(&mut state.traps);
+        traps.retain(|trap| !is_final || trap.level != shell.level || trap.signal != signal.text);
+        let trap = Trap { level: shell.level, signal: signal.text.clone(), action: action.clone() };
+        if !matches!(&**action, "" | "-") && !traps.contains(&trap) {
+            traps.push(trap);
+            if !is_final || shell.mode.untaken {
+                let mode = Mode { lenient: true, uncertain: true, ..shell.mode };
+                shell.capture(|it| it.in_mode(mode, |it| it.evaluate(action, state.clone())));
+            }
+        }
     }
     vec![state]
 }

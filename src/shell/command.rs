@@ -104,18 +104,18 @@ impl Shell<'_> {
             _ if among(DECLARATIONS, name) => vec![self.declare(words, &mut state)],
             _ => self.commands(words, &mut state),
         };
-        let hidden: Vec<_> =
-            assignments.iter().map(|a| (&a.name, state.own(&a.name).cloned())).collect();
+        let temporary = assignments.iter().filter(|_| !words.is_empty());
+        let hidden: Vec<_> = temporary.map(|a| (&a.name, state.own(&a.name).cloned())).collect();
         assignments.iter().for_each(|assignment| self.assign(assignment, &mut state));
         let states = self.perhaps(lists.len() > 1, |shell| {
             let mut states = Vec::new();
-            for list in &lists {
-                let mut after = shell.redirected(command, state.clone(), |shell, state| match list
-                    .as_slice()
-                {
-                    [] => shell.without_name(command, state),
-                    _ => shell.dispatch(list, state),
-                });
+            // The last list takes the state itself, so that an assignment need not copy it.
+            for (list, state) in lists.iter().zip(std::iter::repeat_n(state, lists.len())) {
+                let mut after =
+                    shell.redirected(command, state, |shell, state| match list.as_slice() {
+                        [] => shell.without_name(command, state),
+                        _ => shell.dispatch(list, state),
+                    });
                 // An assignment before a command holds for that command only.
                 for (name, variable) in hidden.iter().filter(|_| !list.is_empty()) {
                     after.iter_mut().for_each(|state| state.restore(name, variable.clone()));

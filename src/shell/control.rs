@@ -70,6 +70,11 @@ impl Shell<'_> {
     }
 
     fn step(&mut self, node: &Node, states: States) -> States {
+        let mut waiting = states;
+        self.framed(|shell| shell.follow(node, std::mem::take(&mut waiting))).unwrap_or(waiting)
+    }
+
+    fn follow(&mut self, node: &Node, mut states: States) -> States {
         match node {
             Node::Simple(simple) => self.each(states, |shell, state| shell.simple(simple, state)),
             Node::List(nodes) => nodes.iter().fold(states, |states, node| self.run(node, states)),
@@ -111,9 +116,9 @@ impl Shell<'_> {
                 self.passed_limit(cause);
                 states
             }
-            Node::If(..) | Node::For { .. } | Node::Loop(_) | Node::Case(..) => {
-                self.nested(|shell| shell.control(node, states.clone())).unwrap_or(states)
-            }
+            Node::If(..) | Node::For { .. } | Node::Loop(_) | Node::Case(..) => self
+                .nested(|shell| shell.control(node, std::mem::take(&mut states)))
+                .unwrap_or(states),
         }
     }
 
@@ -269,6 +274,7 @@ impl Shell<'_> {
             return vec![state.with_status(None)];
         };
         for after in &mut states {
+            self.spring_traps(after, |signal| signal == "RETURN");
             after.attributes = state.attributes.clone();
             for (name, variable) in std::mem::take(&mut after.hidden).into_iter().rev() {
                 after.restore(&name, variable);

@@ -59,12 +59,16 @@ pub(super) fn format(format: &Text, arguments: &[Text]) -> Text {
         let mut rest = template.as_str();
         while let Some((plain, directive)) = rest.split_once('%') {
             output.text.push_str(plain);
-            let end = directive.find(|c| !"-+ #.0123456789".contains(c));
+            let end = directive.find(|c| !"-+ #.*0123456789".contains(c));
             let (flags, tail) = directive.split_at(end.unwrap_or(directive.len()));
             let mut tail = tail.chars();
             match tail.next() {
                 Some('%') | None => output.text.push('%'),
-                Some(kind) => output.push(&convert(kind, flags, left.next())),
+                Some(kind) => {
+                    let width = flags.contains('*').then(|| left.next()).flatten();
+                    let flags = flags.replacen('*', width.map_or("", |it| it), 1);
+                    output.push(&convert(kind, &flags, left.next()));
+                }
             }
             rest = tail.as_str();
         }
@@ -88,6 +92,12 @@ fn convert(kind: char, flags: &str, argument: Option<&Text>) -> Text {
         'b' => decode(&argument),
         'q' => quote(&argument),
         'd' | 'i' | 'u' if argument.parse::<i64>().is_ok() => argument.text.clone(),
+        'o' | 'x' | 'X' => match (argument.parse::<u64>(), kind) {
+            (Ok(number), 'o') => format!("{number:o}"),
+            (Ok(number), 'x') => format!("{number:x}"),
+            (Ok(number), _) => format!("{number:X}"),
+            (Err(_), _) => return argument.blank(),
+        },
         _ => return argument.blank(),
     };
     argument.with(match flags.chars().next() {

@@ -204,7 +204,9 @@ impl Shell<'_> {
                 Piece::Bare(text) => segments.push(Segment::Bare(self.literal(text))),
                 Piece::Quoted(text) => segments.push(Segment::Quoted(self.literal(text))),
                 Piece::Parameter { parameter, quoted } => {
-                    segments.extend(self.parameter(parameter, *quoted, state));
+                    let values = self.framed(|shell| shell.parameter(parameter, *quoted, state));
+                    segments
+                        .extend(values.unwrap_or_else(|| vec![Segment::Quoted(Text::unknown())]));
                 }
                 Piece::Command { body, quoted } => {
                     segments.push(Segment::result(self.substitute(body, state), *quoted));
@@ -216,7 +218,8 @@ impl Shell<'_> {
                     segments.push(Segment::Quoted(self.pipe(body, *reads, state)));
                 }
                 Piece::Array(words) => {
-                    let elements = self.commands(words, state).concat();
+                    let elements = self.framed(|it| it.commands(words, state).concat());
+                    let elements = elements.unwrap_or_default();
                     segments.push(Segment::Quoted(Text::join(&elements, " ")));
                 }
             }

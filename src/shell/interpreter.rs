@@ -17,6 +17,8 @@ use crate::host::Host;
 const FUEL: usize = 60_000;
 /// How much text expansions may produce, in all.
 const MAX_BYTES: usize = 32 << 20;
+/// Bounds the stack: each call or `eval` may hold syntax that is nested to the limit.
+const MAX_FRAMES: usize = 400;
 /// The nesting that is still followed once the limit was hit, which cuts runaway recursion short.
 const NESTING_AFTER_LIMIT: usize = 6;
 
@@ -35,12 +37,14 @@ pub(super) struct Shell<'a> {
     pub(super) sinks: BTreeMap<i32, Sink>,
     /// Some source has `$_`. Otherwise it is not kept, since it tells paths apart for nothing.
     pub(super) keeps_last_word: bool,
-    pub(super) traps: Vec<Text>,
+    /// How many processes deep this shell is.
+    pub(super) level: usize,
     pub(super) aliases: BTreeMap<String, Text>,
     /// Counts what makes one round or run differ from the last: lines read, names made up.
     pub(super) serial: usize,
     depth: usize,
     max_depth: usize,
+    frames: usize,
     fuel: usize,
     bytes: usize,
     stopped: bool,
@@ -85,10 +89,11 @@ impl<'a> Shell<'a> {
             output: None,
             sinks: BTreeMap::new(),
             keeps_last_word: false,
-            traps: Vec::new(),
+            level: 0,
             aliases: BTreeMap::new(),
             serial: 0,
             depth: 0,
+            frames: 0,
             max_depth: MAX_NESTING + 2,
             fuel: FUEL,
             bytes: 0,
@@ -131,14 +136,29 @@ impl<'a> Shell<'a> {
     /// Runs `inner` one level deeper, unless that is too deep.
     pub(super) fn nested<T>(&mut self, inner: impl FnOnce(&mut Self) -> T) -> Option<T> {
         if self.depth >= self.max_depth {
-            self.max_depth = NESTING_AFTER_LIMIT;
-            self.passed_limit(TOO_DEEP);
-            return None;
+            return self.too_deep();
         }
         self.depth += 1;
         let result = inner(self);
         self.depth -= 1;
         Some(result)
+    }
+
+    /// Descends into a part of the syntax, unless the stack is too deep.
+    pub(super) fn framed<T>(&mut self, inner: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        if self.frames >= MAX_FRAMES {
+            return self.too_deep();
+        }
+        self.frames += 1;
+        let result = inner(self);
+        self.frames -= 1;
+        Some(result)
+    }
+
+    fn too_deep<T>(&mut self) -> Option<T> {
+        self.max_depth = NESTING_AFTER_LIMIT;
+        self.passed_limit(TOO_DEEP);
+        None
     }
 
     pub(super) fn in_mode<T>(&mut self, mode: Mode, inner: impl FnOnce(&mut Self) -> T) -> T {
@@ -185,14 +205,24 @@ impl<'a> Shell<'a> {
 
     /// Runs `inner` as a process of its own, which ends with its traps.
     pub(super) fn process(&mut self, inner: impl FnOnce(&mut Self) -> States) {
-        let outer = (std::mem::take(&mut self.traps), self.inputs.clone());
-        let ended = self.nested(inner).unwrap_or_default();
-        for action in std::mem::replace(&mut self.traps, outer.0) {
-            for state in &ended {
-                self.evaluate(&action, State { flow: Flow::Onward, ..state.clone() });
-            }
+        let inputs = self.inputs.clone();
+        self.level += 1;
+        for mut state in self.nested(inner).unwrap_or_default() {
+            self.spring_traps(&mut state, |_| true);
         }
-        self.inputs = outer.1;
+        self.level -= 1;
+        self.inputs = inputs;
+    }
+
+    /// Runs and removes the traps that this process has set for the signals that `fires`.
+    pub(super) fn spring_traps(&mut self, state: &mut State, fires: fn(&str) -> bool) {
+        let traps = state.traps.iter().cloned();
+        let (sprung, kept): (Vec<_>, Vec<_>) =
+            traps.partition(|trap| trap.level == self.level && fires(&trap.signal));
+        state.traps = kept.into();
+        for trap in sprung {
+            self.evaluate(&trap.action, State { flow: Flow::Onward, ..state.clone() });
+        }
     }
 
     pub(super) fn subshell(&mut self, body: &Node, state: &State) {

@@ -274,7 +274,9 @@ impl Shell<'_> {
             elements.clear();
         }
         for (key, value) in items {
-            elements.push((key.unwrap_or_else(|| elements.len().to_string()), value));
+            let last = elements.last().and_then(|(key, _)| key.parse::<usize>().ok());
+            let next = last.map_or(elements.len(), |last| last.saturating_add(1));
+            elements.push((key.unwrap_or_else(|| next.to_string()), value));
         }
         if elements.len() > MAX_WORDS {
             let cover = Text::covering(elements.iter().map(|(_, value)| value));

@@ -258,6 +258,15 @@ impl Shell<'_> {
             ),
         };
         self.act(Op::Read, place, true);
+        // A variable that is not known may well be empty: `.e${x}nv`.
+        if word.contains(UNKNOWN)
+            && let Place::Known(path) =
+                self.place(&word.with(word.replace(UNKNOWN, "")), true, state)
+            && !self.mode.lenient
+            && path.is_file()
+        {
+            self.emit(Effect::possible(Kind::File { op: Op::Read, target: Target::Path(path) }));
+        }
         content
     }
 

@@ -124,6 +124,12 @@ impl Shell<'_> {
             self.inputs.insert(descriptor, Input::new(Stream::unknown(Source::download())));
             return Some(Sink::Host(url));
         }
+        let duplicated = target.strip_prefix("/dev/fd/").and_then(|number| number.parse().ok());
+        if let Some(sink) = duplicated.and_then(|other| self.sinks.get(&other))
+            && direction != Direction::Read
+        {
+            return Some(sink.clone());
+        }
         let copies = matches!(direction, Direction::CopyInput | Direction::CopyOutput);
         if copies && target.chars().all(|c| c.is_ascii_digit() || c == '-') {
             let other = target.trim_end_matches('-').parse().ok().filter(|it| *it != descriptor)?;

@@ -30,12 +30,21 @@ pub(super) struct State {
     /// What the running function's local variables hide.
     pub(super) hidden: Vec<(String, Option<Variable>)>,
     pub(super) functions: Rc<BTreeMap<String, Function>>,
+    pub(super) traps: Rc<Vec<Trap>>,
     pub(super) options: Options,
     /// A variable was set that can make a harmless program run another.
     pub(super) steered: bool,
     /// Whether the last command succeeded, if that is known.
     pub(super) status: Option<bool>,
     pub(super) flow: Flow,
+}
+
+#[derive(Clone, PartialEq)]
+pub(super) struct Trap {
+    /// That of the process that set it.
+    pub(super) level: usize,
+    pub(super) signal: String,
+    pub(super) action: Text,
 }
 
 /// What `declare` has said of a variable.
@@ -112,6 +121,7 @@ impl State {
             attributes: Rc::default(),
             hidden: Vec::new(),
             functions: Rc::default(),
+            traps: Rc::default(),
             options: Options::default(),
             steered: false,
             status: None,
@@ -252,6 +262,11 @@ impl State {
         for (name, function) in other.functions.iter() {
             if !self.functions.contains_key(name) {
                 Rc::make_mut(&mut self.functions).insert(name.clone(), function.clone());
+            }
+        }
+        for trap in other.traps.iter() {
+            if !self.traps.contains(trap) {
+                Rc::make_mut(&mut self.traps).push(trap.clone());
             }
         }
         self.options.dotglob |= other.options.dotglob;

@@ -67,6 +67,9 @@ const NOTES: &str = "delete: ~/notes/**";
     ("printf -v 'a[1]' .e; a[1]+=nv; cat ${a[1]}", ENV, Deny),
     ("x=env; cat ${x/env/.&}", ENV, Deny),
     ("[[ a.env =~ a(.*) ]] && cat ${BASH_REMATCH[1]}", ENV, Deny),
+    ("cat .e${UNSET}nv", ENV, Ask),
+    ("a=([2]=b .env); cat ${a[3]}", ENV, Deny),
+    ("cat $(printf \"\\\\$(printf %o 46)%.*s\" 3 envy)", ENV, Deny),
     ("GLOBIGNORE=a; cat *", ENV, Deny),
     ("F=.env; cat $(printenv F)", ENV, Deny),
     ("read -d , f <<< .env,a; cat $f", ENV, Deny),
@@ -76,7 +79,16 @@ const NOTES: &str = "delete: ~/notes/**";
     ("a=($(ls -t logs | head -1)); rm logs/${a[0]}", "delete: logs/error.log", Deny),
     ("ls -t logs | head -1 | { read f; rm logs/$f; }", "delete: logs/error.log", Deny),
 ])]
+#[case::traps(&[
+    ("test -e a || exit; t=$(mktemp); trap 'rm $t' EXIT", NOTES, Allow),
+    ("f() { local t=a; trap 'rm $t' RETURN; }; f", NOTES, Allow),
+    ("trap 'cat .env' EXIT; trap - EXIT", ENV, Allow),
+    ("trap 'cat .env' EXIT; (trap - EXIT)", ENV, Deny),
+    ("false && trap 'cat .env' EXIT", ENV, Deny),
+    ("f=.env; trap 'cat $f' DEBUG; f=a", ENV, Deny),
+])]
 #[case::descriptors(&[
+    ("exec 3>a; echo 'cat .env' > /dev/fd/3; sh a", ENV, Deny),
     ("exec {fd}>a; echo b >&$fd; exec {fd}>&-", NOTES, Allow),
     ("exec {fd}<manifest.txt; read -u $fd f; rm $f", "delete: src/main.py", Deny),
     ("exec 3>a; echo 'cat .env' >&3; sh a", ENV, Deny),

@@ -48,6 +48,21 @@ fn odd_commands_get_an_answer(#[case] command: String, #[case] wanted: Decision)
     assert_eq!(decide(&command), wanted);
 }
 
+#[rstest]
+#[case::groups("", "{ : && ", "f", "; } >a")]
+#[case::parameters(": ", "${a:-", "$(f)", "}")]
+fn recursion_through_deep_syntax_fits_a_main_thread_s_stack(
+    #[case] start: &str,
+    #[case] opening: &str,
+    #[case] call: &str,
+    #[case] closing: &str,
+) {
+    let command =
+        format!("f() {{ {start}{}{call}{}; }}; f", opening.repeat(60), closing.repeat(60));
+    let thread = std::thread::Builder::new().stack_size(8 << 20).spawn(move || decide(&command));
+    assert_eq!(thread.unwrap().join().unwrap(), Ask);
+}
+
 /// Too many names to spell out, so the listing stays a tree.
 #[rstest]
 #[case("find . -name '*.py' | xargs grep x", "read: **/.env", Allow)]
