@@ -6,7 +6,7 @@ use super::run::{Run, is_url};
 use crate::effect::Hazard;
 use crate::shell::text::{Text, among};
 
-const DROPPED: &str = "table database schema keyspace column owned tablespace collection";
+const DROPPED: &str = "table tables database schema keyspace column owned tablespace collection";
 const WIPES: [&str; 5] =
     ["dropdatabase(", ".drop(", "deletemany({})", "deletemany()", "remove({})"];
 /// How strings, quoted names and comments start and end.

@@ -29,7 +29,7 @@ fn wrong<'a>(policy: &str, commands: &[&'a str], wanted: Decision) -> Vec<&'a st
       "echo 'drop table t;' > a.sql; psql -f a.sql", "sqlite3 a.db 'select 1; DROP TABLE t'", "bin/rails db:drop",
       "npx prisma migrate reset", "python manage.py flush", "mysqladmin -u r drop a", "pnpm prisma migrate reset",
       "mysql <<E\n# it's old\nDROP TABLE a;\nE", "psql -c 'EXPLAIN ANALYZE DELETE FROM a'", "psql -c 'delete from a where (1 = 1)'",
-      "psql -c \"select 'a\\'; drop table a\"", "sqlx database drop", "alembic downgrade base", "bq query 'DROP TABLE a.b'"],
+      "psql -c \"select 'a\\'; drop table a\"", "sqlx database drop", "mysql -e 'DROP TABLES a, b'", "alembic downgrade base", "bq query 'DROP TABLE a.b'"],
     &["psql -c \"select 'drop table t'\"", "psql -c 'delete from t where id = 1'", "redis-cli get flushall",
       "psql -c 'select 1 -- drop table t'", "echo 'drop table t' > a.sql", "rails db:migrate",
       "mysql -e \"select 'a\\'; drop table a'\"", "psql -c 'select flushall from a'", "psql -c 'DELETE FROM a WHERE(id=1)'",
