@@ -53,6 +53,14 @@ pub(crate) fn changed_at(metadata: &Metadata) -> Option<SystemTime> {
     }
 }
 
+/// The permission bits of a file, where the system has them.
+pub(crate) fn permissions(_metadata: &Metadata) -> Option<u32> {
+    #[cfg(unix)]
+    return Some(std::os::unix::fs::MetadataExt::mode(_metadata) & 0o7777);
+    #[cfg(not(unix))]
+    None
+}
+
 /// Whether `path` is a file that may be run.
 pub(crate) fn is_executable(path: &Path) -> bool {
     path.metadata().is_ok_and(|metadata| {

@@ -26,6 +26,8 @@ pub(in crate::shell) struct Setting {
     pub(super) value: Option<Text>,
     /// What is declared after the `=`.
     pub(super) purpose: &'static str,
+    /// How many operands came before it.
+    pub(super) position: usize,
 }
 
 #[derive(Default)]
@@ -140,7 +142,8 @@ impl Args {
         };
         let purpose =
             purpose.map_or("", |it| it.trim_start_matches(PAIR).trim_start_matches(ATTACHED));
-        self.options.push(Setting { name: name.to_owned(), value, purpose });
+        let position = self.operands.len();
+        self.options.push(Setting { name: name.to_owned(), value, purpose, position });
     }
 
     /// Whether any of these options, separated by spaces, is given.

@@ -47,10 +47,18 @@ struct Program<'a> {
 
 impl Program<'_> {
     /// The strings and variables that are concatenated at the start of `tokens`.
-    fn value<'t>(&self, tokens: impl Iterator<Item = &'t Token<'t>>) -> Text {
+    fn value(&self, run: &Run, tokens: &[Token]) -> Text {
         let mut value = self.source.with("");
-        for token in tokens.take(64) {
+        let mut tokens = tokens.iter().take(64);
+        while let Some(token) = tokens.next() {
             match token {
+                Token::Name("ENVIRON") => {
+                    let known = match (tokens.nth(1), tokens.next()) {
+                        (Some(Token::String(name)), _) => run.variable(name),
+                        _ => None,
+                    };
+                    value.push(&known.unwrap_or_else(Text::unknown));
+                }
                 Token::String(text) => value.text.push_str(&escapes::decode(text)),
                 Token::Name(name) => {
                     let known = self.variables.iter().rfind(|(known, _)| known == name);
@@ -70,30 +78,30 @@ impl Program<'_> {
                 statement.get(..at).unwrap_or_default(),
                 statement.get(at + 1..).unwrap_or_default(),
             );
-            let next = || self.value(after.iter());
+            let next = |run: &Run| self.value(run, after);
             let after_getline = before.iter().rev().take(2).any(|it| *it == Token::Name("getline"));
             match (token, before.last()) {
                 (Token::Symbol('('), _) => depth += 1,
                 (Token::Symbol(')'), _) => depth -= 1,
                 (Token::Name("print" | "printf"), _) => printing_at = Some(depth),
                 (Token::Symbol('='), Some(Token::Name(name))) if after.first() != Some(token) => {
-                    self.variables.push(((*name).to_owned(), next()));
+                    self.variables.push(((*name).to_owned(), next(run)));
                 }
                 (Token::Symbol('>'), _) if printing_at == Some(depth) => {
                     printing_at = None;
-                    run.touch(&next());
+                    run.touch(&next(run));
                 }
-                (Token::Symbol('<'), _) if after_getline => drop(run.consult(&next())),
+                (Token::Symbol('<'), _) if after_getline => drop(run.consult(&next(run))),
                 (Token::Symbol('|'), _) if after.first() == Some(&Token::Name("getline")) => {
                     let start = before
                         .iter()
                         .rposition(|it| matches!(it, Token::Symbol(_)))
                         .map_or(0, |at| at + 1);
-                    run.script(&self.value(before.iter().skip(start)));
+                    run.script(&self.value(run, before.get(start..).unwrap_or_default()));
                 }
                 (Token::Symbol('|') | Token::Name("system"), _) => {
                     run.role = Role::Other;
-                    run.script(&next());
+                    run.script(&next(run));
                 }
                 _ => {}
             }
@@ -113,29 +121,48 @@ pub(super) fn awk(run: &mut Run, args: &Args) {
         Some((name.to_owned(), word.with(value)))
     };
     let files: Vec<&Text> = operands.iter().filter(|word| assignment(word).is_none()).collect();
-    let mut variables: Vec<_> = args.values("v").chain(operands).filter_map(assignment).collect();
-    if let [file] = files.as_slice() {
-        variables.push(("FILENAME".to_owned(), Text::clone(file)));
-    }
+    let variables: Vec<_> = args.values("v").chain(operands).filter_map(assignment).collect();
+    let backup = args.values("v").find_map(|it| {
+        Some(it.with(it.strip_prefix("inplace::suffix=").or(it.strip_prefix("INPLACE_SUFFIX="))?))
+    });
     let (mut program, tokens) = (Program { source: &source, variables }, tokens(&source));
-    for statement in tokens.split(|token| matches!(token, Token::Symbol(';' | '{' | '}' | '\n'))) {
-        program.follow(run, statement);
+    let named = if source.contains("FILENAME") { files.as_slice() } else { &[] };
+    for file in named.iter().copied().map(Some).chain(named.is_empty().then_some(None)) {
+        program.variables.extend(file.map(|file| ("FILENAME".to_owned(), file.clone())));
+        for statement in tokens.split(|it| matches!(it, Token::Symbol(';' | '{' | '}' | '\n'))) {
+            program.follow(run, statement);
+        }
+        if !run.shell.may_repeat() {
+            break;
+        }
     }
     if !source.is_known() || source.contains("@load") {
         run.role = Role::Other;
     }
-    for file in files {
+    for file in files.into_iter().filter(|_| !source.is_known() || reads_input(&tokens)) {
         run.read(file);
         if args.values("i").any(|library| library.starts_with("inplace")) {
-            rewrite(run, file, None);
+            rewrite(run, file, backup.as_ref());
         }
     }
     run.output = None;
     print_field(run, &tokens, args.value("F"));
 }
 
+/// A program that is one `BEGIN` block never opens its operands.
+fn reads_input(tokens: &[Token]) -> bool {
+    let [Token::Name("BEGIN"), Token::Symbol('{'), body @ .., Token::Symbol('}')] = tokens else {
+        return true;
+    };
+    body.iter().any(|it| matches!(it, Token::Symbol('}') | Token::Name("getline" | "ARGV")))
+}
+
 /// `{print $2}`, under any condition, is how a column of names is picked.
 fn print_field(run: &mut Run, tokens: &[Token], separator: Option<&Text>) {
+    // With no action, it prints the lines that meet its condition.
+    if !tokens.contains(&Token::Symbol('{')) {
+        return run.print(&run.content().loosened());
+    }
     let [
         condition @ ..,
         Token::Symbol('{'),

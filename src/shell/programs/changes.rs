@@ -7,6 +7,7 @@ use super::entry::Use;
 use super::run::{Run, walk};
 use crate::effect::{Hazard, Op};
 use crate::files;
+use crate::shell::listing::{files_only, narrowed};
 use crate::shell::stream::Stream;
 use crate::shell::text::Text;
 use crate::walk::{Links, Tree};
@@ -30,19 +31,13 @@ fn is_real_directory(path: &Path) -> bool {
     path.symlink_metadata().is_ok_and(|found| found.is_dir())
 }
 
-/// `chmod` takes `-x` for a mode, so its options cannot be read in the usual way.
-pub(super) fn chmod(run: &mut Run, args: &Args) {
-    let is_option = |word: &&Text| {
-        word.starts_with("--")
-            || word.strip_prefix('-').is_some_and(|it| it.chars().all(|c| "RcfvhHLP".contains(c)))
-    };
-    let (options, operands): (Vec<&Text>, Vec<&Text>) = args.operands.iter().partition(is_option);
-    let has_mode = !options.iter().any(|option| option.starts_with("--ref"));
-    let recursive = options
-        .iter()
-        .any(|option| option.contains('R') && !option.contains('=') || option.starts_with("--rec"));
-    for file in operands.into_iter().skip(has_mode.into()) {
-        if recursive { run.use_below(Use::Touch, file) } else { run.touch(file) }
+/// `file` reports on a link, and does not look at what it leads to.
+pub(super) fn file(run: &mut Run, args: &Args) {
+    for file in &args.operands {
+        run.use_as(
+            if run.is_link(file) && !args.has("L dereference") { Use::List } else { Use::Read },
+            file,
+        );
     }
 }
 
@@ -61,25 +56,29 @@ pub(super) fn dd(run: &mut Run, args: &Args) {
     run.write(&value("of=").next_back().unwrap_or_else(|| "-".into()), content, false);
 }
 
-/// `split` and `csplit`. The pieces are named by a prefix and a counter; the first few stand for all.
+/// `split` and `csplit`. The pieces are named by a prefix and a counter; the first stand for all.
 pub(super) fn split(run: &mut Run, args: &Args) {
+    const PIECES: usize = 100;
     let by_pattern = run.name == "csplit";
     let prefix = if by_pattern { args.value("f") } else { args.operands.get(1) };
     let prefix = prefix.cloned().unwrap_or_else(|| if by_pattern { "xx" } else { "x" }.into());
-    let width =
-        args.value("a n").filter(|_| by_pattern || args.has("a")).and_then(|it| it.parse().ok());
-    let width = width.unwrap_or(2_usize).clamp(1, 16);
-    let digits = if by_pattern || args.has("d x numeric-suffixes") {
-        "0123456789"
-    } else {
-        "abcdefghijklmnopqrstuvwxyz"
-    };
-    let padding: String = digits.chars().take(1).cycle().take(width - 1).collect();
+    // The format of `csplit -b` is one like `-%03d.txt`.
+    let format = args.value("b").filter(|_| by_pattern).and_then(|it| it.split_once('%'));
+    let format = format.and_then(|(start, rest)| Some((start, rest.split_once('d')?)));
+    let width = args.value(if by_pattern { "n" } else { "a" }).map_or("2", |it| it);
     let suffix = args.value("additional-suffix").map_or("", |it| it);
-    for last in digits.chars() {
+    let (start, (width, end)) = format.unwrap_or(("", (width, suffix)));
+    let width = width.parse().unwrap_or(1_usize).min(16);
+    let letter = |index: usize| char::from(b'a' + (index % 26) as u8);
+    for piece in 0..if args.has("filter") { 0 } else { PIECES } {
+        let counter = match by_pattern || args.has("d x numeric-suffixes") {
+            true => format!("{piece:0width$}"),
+            false if width == 1 => letter(piece).into(),
+            false => format!("{:a>width$}", String::from_iter([letter(piece / 26), letter(piece)])),
+        };
         run.shell.act(
             Op::Write,
-            run.place(&prefix.suffixed(&format!("{padding}{last}{suffix}"))),
+            run.place(&prefix.suffixed(&format!("{start}{counter}{end}"))),
             true,
         );
     }
@@ -90,12 +89,31 @@ pub(super) fn diff(run: &mut Run, args: &Args) {
     let all = Tree { max_depth: (!args.has("r recursive")).then_some(1), ..walk(Links::Follow) };
     let how = super::search::without_names(&all, args.values("x"));
     let file = args.operands.iter().find(|operand| !run.is_directory(operand));
-    for operand in &args.operands {
+    for (operand, other) in args.operands.iter().zip(args.operands.iter().rev()) {
+        // Of a file that is on one side only, just the name is shown.
+        let other = run.place(other).known().map(Path::to_owned).filter(|it| {
+            !args.has("N P new-file")
+                && it.exists()
+                && run.shell.disk.made_below(it).next().is_none()
+        });
+        let how = narrowed(&how, move |entry| {
+            other.as_ref().is_none_or(|it| it.join(entry.relative).exists())
+        });
         match file {
             _ if !run.is_directory(operand) => drop(run.read(operand)),
             Some(file) => drop(run.read(&operand.child(&file.base_name()))),
             None => run.read_tree(operand, &how, Some(super::search::EXCLUDE)),
         }
+    }
+    // The header tells `patch` which file to change.
+    if let [old, new] = args.operands.as_slice()
+        && file.is_some()
+        && args.has("u U unified")
+        && !args.has("L")
+    {
+        let names = Text::join([old, new], "\n+++ ");
+        run.print(&Stream::line(&names.with(format!("--- {}", names.text))));
+        run.print(&run.derived());
     }
 }
 
@@ -112,10 +130,10 @@ pub(super) fn checksums(run: &mut Run, args: &Args) {
 
 /// An editor's commands can name further files and run a shell: `:w other`, `:r file`, `:!cmd`.
 pub(super) fn editor(run: &mut Run, args: &Args) {
-    let (inline, files): (Vec<&Text>, Vec<&Text>) =
-        args.operands.iter().partition(|it| it.starts_with('+'));
+    let (inline, mut files): (Vec<Text>, Vec<Text>) =
+        args.operands.iter().cloned().partition(|it| it.starts_with('+'));
     let piped = run.shell.input().map(|input| run.value(&input));
-    let script = Text::join(inline.into_iter().chain(args.values("c")).chain(&piped), "\n");
+    let script = Text::join(inline.iter().chain(args.values("c")).chain(&piped), "\n");
     let mut saves = script.is_empty() || !script.is_known() || args.has("S");
     let mut inserting = false;
     for command in script.split(['\n', '|']).map(|it| it.trim_start_matches(['+', ':', ' '])) {
@@ -129,13 +147,14 @@ pub(super) fn editor(run: &mut Run, args: &Args) {
                 run.script(&script.with(command.trim_start_matches('!')))
             }
             "w" | "W" | "wq" | "write" | "saveas" if !file.is_empty() => run.touch(&file),
-            "r" | "read" | "e" | "edit" => drop(run.read(&file)),
+            "r" | "read" => drop(run.read(&file)),
+            "e" | "edit" => files.push(file),
             "w" | "wq" | "x" | "wa" | "wqa" | "xa" | "write" | "update" | "exit" => saves = true,
             _ => saves |= command.contains("ZZ") || command.contains("update"),
         }
     }
     let usage = if saves && !args.has("R") && run.name != "view" { Use::Edit } else { Use::Read };
-    files.into_iter().for_each(|file| run.use_as(usage, file));
+    files.iter().for_each(|file| run.use_as(usage, file));
 }
 
 /// `gzip` and its kin replace each file with one that has, or no longer has, their extension.
@@ -149,7 +168,14 @@ pub(super) fn compress(run: &mut Run, args: &Args) {
         ("brotli", ".br"),
         ("compress", ".Z"),
     ];
-    let known = EXTENSIONS.iter().find(|(name, _)| run.name.replace("bun", "b").contains(name));
+    let format = args.value("F").map_or(run.name, |it| it).replace("bun", "b");
+    let known = EXTENSIONS.iter().find(|(name, _)| format.contains(name));
+    if let (Some(("lz4", _)), [from, to], false) =
+        (known, args.operands.as_slice(), args.has("m multiple"))
+    {
+        run.read(from);
+        return run.use_as(Use::Write, to);
+    }
     let extension = args.value("S").map_or(known.map_or(".gz", |it| it.1), |it| it);
     let keeps =
         args.has("k keep") || (matches!(extension, ".zst" | ".lz4" | ".br") && !args.has("rm"));
@@ -161,8 +187,7 @@ pub(super) fn compress_as(run: &mut Run, args: &Args, extension: &str, keeps: bo
     let in_place = !args.has("c stdout to-stdout t test l list");
     for file in &args.operands {
         if args.has("r recursive") && run.is_directory(file) {
-            let names =
-                run.names(file, &crate::shell::listing::files_only(&walk(Links::Skip)), file);
+            let names = run.names(file, &files_only(&walk(Links::Skip)), file);
             for name in run.value(&names).each_line() {
                 convert(run, &name, in_place.then_some(extension), expands, keeps);
             }
@@ -220,4 +245,11 @@ pub(super) fn ssh_keygen(run: &mut Run, args: &Args) {
 /// Converters write to their last operand.
 pub(super) fn last_is_result(run: &mut Run, args: &Args) {
     args.operands.last().inspect(|result| run.use_as(Use::Write, result));
+}
+
+/// A pass phrase may come from a file: `-pass file:NAME`.
+pub(super) fn openssl(run: &mut Run, args: &Args) {
+    for source in args.values("pass passin passout") {
+        source.strip_prefix("file:").inspect(|file| drop(run.read(&source.with(*file))));
+    }
 }

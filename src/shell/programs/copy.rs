@@ -19,10 +19,9 @@ fn pairs(run: &Run, args: &Args) -> Vec<(Text, Text)> {
         (None, Some((last, sources))) => (last, sources),
         (None, None) => return Vec::new(),
     };
-    let is_link =
-        || run.entry(target).known().is_some_and(|it| run.shell.disk.link_target(it).is_some());
     let into = args.has("t") || sources.len() > 1 || {
-        let keeps_link = run.name.ends_with("ln") && args.has("n h no-dereference") && is_link();
+        let keeps_link =
+            run.name.ends_with("ln") && args.has("n h no-dereference") && run.is_link(target);
         !args.has("T no-target-directory") && !keeps_link && run.is_directory(target)
     };
     let name = |source: &Text| match source {
@@ -36,19 +35,21 @@ fn pairs(run: &Run, args: &Args) -> Vec<(Text, Text)> {
     sources.iter().map(|source| (source.clone(), name(source))).collect()
 }
 
-fn back_up(run: &mut Run, args: &Args, file: &Text) {
+pub(super) fn back_up(run: &mut Run, args: &Args, file: &Text) {
     if args.has("b backup S") && run.exists(file) {
         let numbered = args.value("backup").is_some_and(|kind| matches!(&**kind, "t" | "numbered"));
         let usual = if numbered { ".~1~" } else { "~" };
         run.read(file);
-        run.touch(&file.suffixed(args.value("S").map_or(usual, |suffix| suffix)));
+        run.touch(&file.suffixed(args.value("S suffix").map_or(usual, |suffix| suffix)));
     }
 }
 
 /// Copies a file, or with `how` also a tree.
 pub(super) fn copy(run: &mut Run, from: &Text, to: &Text, how: Option<&Tree>) {
     let source = run.entry(from);
-    let keeps_links = how.is_some_and(|how| how.links == Links::Keep);
+    // With a slash, even a program that keeps links goes through one.
+    let from = &from.with(from.strip_suffix("/.").map_or(from.text.clone(), |it| format!("{it}/")));
+    let keeps_links = how.is_some_and(|how| how.links == Links::Keep) && !from.ends_with('/');
     let link = source.known().filter(|_| keeps_links).and_then(|it| run.shell.disk.link_target(it));
     if let Some(target) = link {
         run.shell.act(Op::Read, source, false);
@@ -81,14 +82,16 @@ pub(super) fn copy(run: &mut Run, from: &Text, to: &Text, how: Option<&Tree>) {
     run.shell.emit(Effect::certain(Kind::File { op: Op::Write, target }));
 }
 
+/// What the link led to is left alone.
+fn replace_link(run: &mut Run, from: &Text, link: &Text) {
+    let content = run.read(from);
+    run.replace(link);
+    run.shell.store(&run.entry(link), content, false);
+}
+
 pub(super) fn rename(run: &mut Run, from: &Text, to: &Text) {
-    let onto_link =
-        run.entry(to).known().is_some_and(|it| run.shell.disk.link_target(it).is_some());
-    if onto_link {
-        // The link is replaced, and what it led to is left alone.
-        let content = run.read(from);
-        run.replace(to);
-        run.shell.store(&run.entry(to), content, false);
+    if run.is_link(to) {
+        replace_link(run, from, to);
     } else {
         copy(run, from, to, Some(&walk(Links::Keep)));
     }
@@ -104,13 +107,19 @@ fn make_link(run: &mut Run, target: &Path, name: &Text) {
 }
 
 pub(super) fn cp(run: &mut Run, args: &Args) {
-    let links = if args.has("L dereference") { Links::Follow } else { Links::Keep };
-    let how = args.has("r a").then(|| walk(links));
     for (from, to) in pairs(run, args) {
+        let follows = args.has("L dereference");
+        let keeps_link = !follows && args.has("P d no-dereference") && run.is_link(&from);
+        let how = (args.has("r a") || keeps_link)
+            .then(|| walk(if follows { Links::Follow } else { Links::Keep }));
+        let from = if args.has("H") && run.is_directory(&from) { from.suffixed("/") } else { from };
         back_up(run, args, &to);
         match run.place(&from).known().filter(|_| args.has("s symbolic-link")) {
             Some(target) => make_link(run, target, &to),
-            None if args.has("n no-clobber") && run.exists(&to) && how.is_none() => {}
+            None if args.has("n no-clobber") && run.exists(&to) && !run.is_directory(&to) => {}
+            None if args.has("remove-destination") && run.is_link(&to) => {
+                replace_link(run, &from, &to)
+            }
             None => copy(run, &from, &to, how.as_ref()),
         }
     }
@@ -129,7 +138,10 @@ pub(super) fn install(run: &mut Run, args: &Args) {
     if args.has("d directory") {
         return args.operands.iter().for_each(|directory| run.make_directory(directory));
     }
-    pairs(run, args).iter().for_each(|(from, to)| copy(run, from, to, None));
+    for (from, to) in pairs(run, args) {
+        back_up(run, args, &to);
+        if run.is_link(&to) { replace_link(run, &from, &to) } else { copy(run, &from, &to, None) }
+    }
 }
 
 pub(super) fn ln(run: &mut Run, args: &Args) {
@@ -138,7 +150,8 @@ pub(super) fn ln(run: &mut Run, args: &Args) {
         _ => pairs(run, args),
     };
     for (target, name) in links {
-        if args.has("f force") && run.exists(&name) {
+        back_up(run, args, &name);
+        if args.has("f force b backup") && run.exists(&name) {
             run.shell.act(Op::Delete, run.entry(&name), false);
         }
         let symbolic = args.has("s symbolic");

@@ -25,6 +25,8 @@ pub(super) enum Use {
     Maybe,
     /// Reads it and everything below it.
     ReadAll,
+    /// Reads it, and the files that it names.
+    ReadListed,
     /// Changes into it.
     Directory,
     /// Fetches it, if it is a URL; reads it otherwise.
@@ -44,7 +46,7 @@ pub(super) enum Use {
 }
 
 /// The names that an option's declaration has for them.
-const USES: [(&str, Use); 17] = [
+const USES: &[(&str, Use)] = &[
     ("", Use::Skip),
     ("read", Use::Read),
     ("write", Use::Write),
@@ -54,6 +56,7 @@ const USES: [(&str, Use); 17] = [
     ("mkdir", Use::MakeDirectory),
     ("maybe", Use::Maybe),
     ("tree", Use::ReadAll),
+    ("listed", Use::ReadListed),
     ("cd", Use::Directory),
     ("fetch", Use::Fetch),
     ("host", Use::Host),
@@ -81,6 +84,8 @@ pub(super) struct Program {
     pub(super) switch: (&'static str, &'static [Use]),
     /// Options that make it descend into directories.
     pub(super) recursion: &'static str,
+    /// Options with which it changes a link itself, and not what that leads to.
+    pub(super) spares_links: &'static str,
     /// For a tool that works on source trees: the extensions of the files that it takes.
     pub(super) extensions: &'static str,
     pub(super) subcommands: &'static [Program],
@@ -109,6 +114,7 @@ pub(super) const fn program(
         operands,
         switch: ("", &[]),
         recursion: "",
+        spares_links: "",
         extensions: "",
         subcommands: &[],
         wraps: None,
@@ -169,6 +175,10 @@ impl Program {
 
     pub(super) const fn recursive(self, recursion: &'static str) -> Self {
         Self { recursion, ..self }
+    }
+
+    pub(super) const fn spares_links(self, spares_links: &'static str) -> Self {
+        Self { spares_links, ..self }
     }
 
     pub(super) const fn sources(self, extensions: &'static str) -> Self {

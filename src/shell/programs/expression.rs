@@ -10,6 +10,8 @@ const MAX_COMPILED_BYTES: usize = 1 << 20;
 pub(super) enum Dialect {
     Fixed,
     Basic,
+    /// That of GNU `find`: basic, but `+` and `?` are operators as they stand.
+    Emacs,
     Extended,
 }
 
@@ -50,7 +52,11 @@ fn translate(source: &str, dialect: Dialect) -> String {
         return regex::escape(source);
     }
     // In a basic expression these are operators with a backslash, and plain without.
-    let inverted = |c: char| dialect == Dialect::Basic && "(){}|+?".contains(c);
+    let inverted = |c: char| match dialect {
+        Dialect::Basic => "(){}|+?".contains(c),
+        Dialect::Emacs => "(){}|".contains(c),
+        _ => false,
+    };
     let mut translated = String::new();
     let mut chars = source.chars();
     while let Some(c) = chars.next() {

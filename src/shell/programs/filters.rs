@@ -7,7 +7,7 @@ use super::args::Args;
 use super::run::Run;
 use crate::shell::escapes;
 use crate::shell::stream::Stream;
-use crate::shell::text::{MAX_WORDS, Text};
+use crate::shell::text::{MAX_WORDS, Text, among};
 
 pub(super) fn cat(run: &mut Run, args: &Args) {
     if args.options.iter().all(|option| matches!(option.name.as_str(), "u" | "s")) {
@@ -176,8 +176,34 @@ pub(super) fn builtin(run: &mut Run, args: &Args) {
 
 /// The first operand is a filter, or with `-f` its file. After `--args` the rest are strings.
 pub(super) fn jq(run: &mut Run, args: &Args) {
-    let (filter, files) = args.operands.split_at(args.operands.len().min(1));
-    let filter = filter.iter().filter(|_| args.has("f"));
-    let takes_strings = args.has("args jsonargs") && args.has("n null-input");
-    filter.chain(files.iter().filter(|_| !takes_strings)).for_each(|file| drop(run.read(file)));
+    let strings = args.options.iter().find(|it| among("args jsonargs", &it.name));
+    let end = strings.map_or(usize::MAX, |option| option.position.max(1));
+    for file in args.operands.iter().take(end).skip(usize::from(!args.has("f"))) {
+        run.read(file);
+    }
+    let path = args.operand(0).replace(" | ", "").replace("[]", ".[]");
+    let is_path =
+        path.starts_with('.') && path.chars().all(|c| c.is_alphanumeric() || "._[]".contains(c));
+    if is_path && args.has("r raw-output") && !args.has("f s R n slurp raw-input") {
+        run.print(&run.content().filter(move |text| {
+            selected(text, &path).map_or_else(|| text.blank(), |lines| text.with(lines))
+        }));
+    }
+}
+
+/// The strings at a path such as `.files[].name`, one a line.
+fn selected(json: &str, path: &str) -> Option<String> {
+    let root: serde_json::Value = serde_json::from_str(json).ok()?;
+    let mut values = vec![&root];
+    for key in path.split('.').filter(|key| !key.is_empty()) {
+        let mut next = Vec::new();
+        for value in values {
+            match key {
+                "[]" => next.extend(value.as_array()?),
+                _ => next.push(value.get(key)?),
+            }
+        }
+        values = next;
+    }
+    values.iter().map(|value| Some(format!("{}\n", value.as_str()?))).collect()
 }

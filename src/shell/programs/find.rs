@@ -9,6 +9,7 @@ use super::expression::{Dialect, Expression};
 use super::run::{Run, walk};
 use super::wrappers::substituted;
 use crate::effect::Op;
+use crate::platform;
 use crate::shell::listing::{name_of, printed, selecting};
 use crate::shell::pattern::Pattern;
 use crate::shell::stream::Stream;
@@ -28,6 +29,11 @@ enum Test {
     Regex(Expression),
     Kind(String),
     Empty,
+    /// What a link holds.
+    Target(Pattern),
+    /// Some of these permission bits are set, or all of them, or they and no others.
+    Mode(u32, Option<char>),
+    Executable,
     /// A comparison such as `+7`, and the bytes in its unit.
     Size(String, u64),
     Prune,
@@ -38,7 +44,8 @@ enum Test {
 
 enum Action {
     Print,
-    /// Prints in a format of its own, perhaps to a file.
+    Format(String),
+    /// Prints in a way that is not followed, perhaps to a file.
     Describe(Option<Text>),
     Delete,
     Run {
@@ -53,7 +60,7 @@ struct Parser<'a> {
     actions: Vec<Action>,
     min_depth: usize,
     max_depth: Option<usize>,
-    extended: bool,
+    dialect: Option<Dialect>,
     nesting: usize,
 }
 
@@ -114,6 +121,7 @@ impl<'a> Parser<'a> {
             }
             "-prune" => Test::Prune,
             "-empty" => Test::Empty,
+            "-executable" => Test::Executable,
             "-false" => Test::Constant(Some(false)),
             "-print" | "-print0" => self.action(Action::Print, Some(true)),
             "-ls" => self.action(Action::Describe(None), Some(true)),
@@ -131,7 +139,7 @@ impl<'a> Parser<'a> {
                 self.action(Action::Run { words, in_directory: name.ends_with("dir") }, None)
             }
             _ if among("-a -and", name) || among(ALWAYS_TRUE, name) => Test::Constant(Some(true)),
-            _ if among("-readable -writable -executable -nouser -nogroup (", name)
+            _ if among("-readable -writable -nouser -nogroup (", name)
                 || !name.starts_with('-') =>
             {
                 Test::Constant(None)
@@ -144,7 +152,7 @@ impl<'a> Parser<'a> {
         let folds = name.starts_with("-i");
         match name {
             "-printf" if among(r"%p\n %p\0", value) => self.action(Action::Print, Some(true)),
-            "-printf" => self.action(Action::Describe(None), Some(true)),
+            "-printf" => self.action(Action::Format(value.text.clone()), Some(true)),
             "-fprint" | "-fprint0" | "-fls" | "-fprintf" => {
                 (name == "-fprintf").then(|| self.next());
                 self.action(Action::Describe(Some(value.clone())), Some(true))
@@ -153,7 +161,11 @@ impl<'a> Parser<'a> {
                 match name {
                     "-maxdepth" => self.max_depth = value.parse().ok(),
                     "-mindepth" => self.min_depth = value.parse().unwrap_or(0),
-                    _ => self.extended = value.contains("extended") || value.contains("egrep"),
+                    _ if value.contains("emacs") => {}
+                    _ if ["extended", "egrep", "awk"].iter().any(|it| value.contains(it)) => {
+                        self.dialect = Some(Dialect::Extended)
+                    }
+                    _ => self.dialect = Some(Dialect::Basic),
                 }
                 Test::Constant(Some(true))
             }
@@ -162,9 +174,14 @@ impl<'a> Parser<'a> {
             "-path" | "-ipath" | "-wholename" | "-iwholename" => {
                 Test::Path(Pattern::folding(value, folds))
             }
-            // In the default dialect, `+` and `?` are operators with no backslash.
-            "-regex" | "-iregex" if self.extended || !value.contains(['+', '?']) => {
-                let dialect = if self.extended { Dialect::Extended } else { Dialect::Basic };
+            "-lname" | "-ilname" => Test::Target(Pattern::folding(value, folds)),
+            "-perm" => {
+                let sign = value.chars().next().filter(|c| "-/".contains(*c));
+                let bits = permissions(value.trim_start_matches(['-', '/']));
+                bits.map_or(Test::Constant(None), |bits| Test::Mode(bits, sign))
+            }
+            "-regex" | "-iregex" => {
+                let dialect = self.dialect.unwrap_or(Dialect::Emacs);
                 Test::Regex(Expression::new(
                     value,
                     dialect,
@@ -172,7 +189,6 @@ impl<'a> Parser<'a> {
                 ))
             }
             "-type" => Test::Kind(value.text.clone()),
-
             "-size" => {
                 let units = [('c', 1), ('k', 1 << 10), ('M', 1 << 20), ('G', 1 << 30)];
                 let unit = units
@@ -192,6 +208,44 @@ pub(super) fn letter(kind: EntryKind) -> char {
         EntryKind::Directory => 'd',
         EntryKind::Link => 'l',
     }
+}
+
+/// The bits of `644`, or of one clause such as `u+x`.
+fn permissions(mode: &str) -> Option<u32> {
+    let Some((who, what)) = mode.split_once(['+', '=']) else {
+        return u32::from_str_radix(mode, 8).ok();
+    };
+    let sum = |letters: &str, values: &[(char, u32)]| {
+        letters.chars().try_fold(0, |sum, c| Some(sum | values.iter().find(|it| it.0 == c)?.1))
+    };
+    let who = sum(
+        if who.is_empty() { "a" } else { who },
+        &[('u', 0o700), ('g', 0o70), ('o', 0o7), ('a', 0o777)],
+    )?;
+    Some(who & sum(what, &[('r', 0o444), ('w', 0o222), ('x', 0o111)])?)
+}
+
+/// What `-printf` makes of a name. A size or time is only sorted by, so it gets a stand-in.
+fn formatted(format: &str, root: &str, name: &str) -> Option<String> {
+    let (directory, file) = name.rsplit_once('/').unwrap_or((".", name));
+    let below = name.strip_prefix(root)?.trim_start_matches('/');
+    let fields = [
+        ("p", name),
+        ("P", below),
+        ("f", file),
+        ("h", directory),
+        ("s", "0"),
+        ("T@", "0"),
+        ("T+", "0"),
+    ];
+    let format = format.strip_suffix(r"\n").or(format.strip_suffix(r"\0"))?.replace(r"\t", "\t");
+    let mut parts = format.split('%');
+    let start = parts.next()?.to_owned();
+    parts.try_fold(start, |line, part| {
+        let (value, rest) =
+            fields.iter().find_map(|(key, value)| Some((value, part.strip_prefix(key)?)))?;
+        Some(line + value + rest)
+    })
 }
 
 fn compare(wanted: &str, found: u64) -> Option<bool> {
@@ -244,6 +298,18 @@ impl Visit<'_> {
                 Some(path.read_dir().ok()?.next().is_none())
             }
             Test::Empty => Some(metadata()?.len() == 0),
+            Test::Target(pattern) => {
+                Some(path.read_link().is_ok_and(|it| pattern.matches(&it.to_string_lossy())))
+            }
+            Test::Executable => Some(platform::permissions(&path.metadata().ok()?)? & 0o111 != 0),
+            Test::Mode(bits, sign) => {
+                let found = platform::permissions(&metadata()?)?;
+                Some(match sign {
+                    Some('/') => found & bits != 0 || *bits == 0,
+                    Some(_) => found & bits == *bits,
+                    None => found == *bits,
+                })
+            }
             Test::Size(wanted, unit) => compare(wanted, metadata()?.len().div_ceil(*unit)),
             Test::Prune => {
                 self.pruned |= surely;
@@ -282,7 +348,8 @@ pub(super) fn find(run: &mut Run, args: &Args) {
     let (roots, words) =
         args.after(leading).split_at(args.after(leading).iter().take_while(is_root).count());
     let has = |flag: &str| args.operands.iter().any(|word| &**word == flag);
-    let mut parser = Parser { words, extended: has("-E"), ..Parser::default() };
+    let mut parser =
+        Parser { words, dialect: has("-E").then_some(Dialect::Extended), ..Parser::default() };
     let mut test = parser.any();
     if !parser.words.is_empty() {
         run.shell.opaque("its expression cannot be read");
@@ -311,6 +378,13 @@ pub(super) fn find(run: &mut Run, args: &Args) {
 fn act(run: &mut Run, action: &Action, root: &Text, how: &Tree) {
     match action {
         Action::Print => run.print(&run.names(root, how, root).loosened()),
+        Action::Format(format) => {
+            let (format, spelled) = (format.clone(), root.text.clone());
+            let lines = run
+                .names(root, how, root)
+                .map_lines(move |name| formatted(&format, &spelled, name));
+            run.print(&lines.loosened());
+        }
         Action::Describe(None) => run.print(&Stream::line(&Text::unknown())),
         Action::Describe(Some(file)) => {
             run.write(file, run.names(root, how, root).loosened(), false)

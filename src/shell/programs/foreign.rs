@@ -3,17 +3,22 @@
 //! It looks for a call that is known to touch files or run commands, followed by a string.
 //! That is a guess, so its effects on files are only possible ones.
 
-use super::run::{Run, is_url};
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use super::run::{Run, is_url, walk};
+use super::sed::delimited;
 use crate::effect::Op;
 use crate::shell::text::{Text, among};
+use crate::walk::{Links, Tree};
 
 const OPENS: &str = "open fopen sysopen new";
 const READS: &str = "read readlines binread foreach read_file slurp file file_get_contents readfile load_file \
-    lines dofile readLines read.csv require include get URI getstore urlopen";
-const WRITES: &str =
-    "write binwrite write_file spew file_put_contents writeLines touch chmod truncate";
-const DELETES: &str =
-    "unlink delete remove rm rm_f rm_r rm_rf rmtree remove_tree remove_entry rmdir";
+    lines dofile readLines read.csv require include get post URI getstore urlopen";
+const WRITES: &str = "write binwrite write_file spew file_put_contents writeLines truncate";
+const TOUCHES: &str = "touch chmod chown utime";
+const DELETES: &str = "unlink delete remove rm rm_f rmdir";
+const TREES: &str = "rm_r rm_rf rmtree remove_tree remove_entry";
 const COPIES: &str = "copy cp cp_r";
 const MOVES: &str = "rename move mv";
 const RUNS: &str = "system exec shell_exec passthru popen execute spawn";
@@ -24,45 +29,87 @@ struct Call<'a> {
     strings: Vec<&'a str>,
 }
 
-fn calls(code: &str) -> Vec<Call<'_>> {
-    let lists = [OPENS, READS, WRITES, DELETES, COPIES, MOVES, RUNS];
-    let is_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
+/// The text between the delimiters that `text` starts with, as in `q(..)`, and what follows.
+fn quoted(text: &str) -> Option<(&str, &str)> {
+    let mut chars = text.chars();
+    let open = chars.next().filter(|c| "({[/|#!\"'`".contains(*c))?;
+    let close =
+        [('(', ')'), ('{', '}'), ('[', ']')].iter().find(|it| it.0 == open).map_or(open, |it| it.1);
+    Some(delimited(chars.as_str(), close))
+}
+
+/// What follows a substitution such as `s/a/b/`, whose name has been passed.
+fn past_substitution(text: &str) -> Option<&str> {
+    let delimiter = text.chars().next().filter(|c| !"([".contains(*c))?;
+    let (_, rest) = quoted(text)?;
+    Some(if delimiter == '{' { quoted(rest.trim_start())?.1 } else { delimited(rest, delimiter).1 })
+}
+
+fn calls<'a>(code: &'a str, arguments: &'a [Text]) -> Vec<Call<'a>> {
+    let lists = [OPENS, READS, WRITES, TOUCHES, DELETES, TREES, COPIES, MOVES, RUNS];
+    let is_name = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '$';
     let (mut calls, mut open, mut rest) = (Vec::<Call>::new(), false, code);
+    let mut variables = BTreeMap::new();
     while let Some(first) = rest.chars().next() {
-        let tail = rest.get(first.len_utf8()..).unwrap_or_default();
-        rest = match first {
-            '"' | '\'' | '`' => {
-                let (string, after) = tail.split_once(first).unwrap_or((tail, ""));
-                match calls.last_mut() {
-                    _ if first == '`' => calls.push(Call { name: "system", strings: vec![string] }),
-                    Some(call) if open => call.strings.push(string),
-                    _ => {}
-                }
-                open &= first != '`';
+        let (name, after) = rest.split_at(rest.find(|c| !is_name(c)).unwrap_or(rest.len()));
+        let assigned = after.trim_start().strip_prefix('=').map(str::trim_start);
+        let mut strings = Vec::new();
+        rest = match (name, quoted(after)) {
+            ("" | "qx", Some((line, after))) if !name.is_empty() || first == '`' => {
+                calls.push(Call { name: "system", strings: vec![line] });
+                open = false;
                 after
             }
-            _ if is_name(first) => {
-                let (name, after) = rest.split_at(rest.find(|c| !is_name(c)).unwrap_or(rest.len()));
-                if lists.iter().any(|list| among(list, name)) {
-                    calls.push(Call { name, strings: Vec::new() });
-                    open = true;
-                } else if among("or and die print puts if unless do", name) {
-                    open = false;
-                }
+            ("" | "q" | "qq", Some((text, after))) if !name.is_empty() || "\"'".contains(first) => {
+                strings.push(text);
+                after
+            }
+            ("", _) => {
+                open &= !";)\n".contains(first);
+                after.get(first.len_utf8()..).unwrap_or_default()
+            }
+            ("ARGV" | "$ARGV", index) => {
+                let index = index.and_then(|(index, _)| index.parse().ok());
+                let all = arguments.iter().map(|it| &**it).skip(index.unwrap_or(0));
+                strings.extend(all.take(if index.is_some() { 1 } else { 64 }));
+                after
+            }
+            ("s" | "y" | "tr", _) => past_substitution(after).unwrap_or(after),
+            _ if lists.iter().any(|list| among(list, name)) => {
+                calls.push(Call { name, strings: Vec::new() });
+                open = true;
                 after
             }
             _ => {
-                open &= !";)\n".contains(first);
-                tail
+                open &= !among("or and die print puts if unless do", name);
+                match assigned.filter(|it| it.starts_with(['"', '\''])).and_then(quoted) {
+                    Some((text, _)) => _ = variables.insert(name, text),
+                    None => strings.extend(variables.get(name)),
+                }
+                after
             }
         };
+        if let Some(call) = calls.last_mut().filter(|_| open) {
+            call.strings.extend(strings);
+        }
     }
     calls
 }
 
-pub(super) fn scan(run: &mut Run, code: &Text) {
+/// Removes the files that a glob matches, or a directory with all that is in it.
+fn remove(run: &mut Run, path: &Text, descends: bool) {
+    let (cwd, options) = (Path::new(&run.state.cwd.text), run.state.options);
+    let first = run.shell.record.effects.len();
+    for name in run.shell.disk.glob(path, cwd, options).unwrap_or_default() {
+        let how = Tree { max_depth: (!descends).then_some(0), ..walk(Links::Keep) };
+        run.descend(Op::Delete, &path.with(name), &how, None);
+    }
+    run.doubt(first);
+}
+
+pub(super) fn scan(run: &mut Run, code: &Text, arguments: &[Text]) {
     let home = run.variable("HOME").unwrap_or_default();
-    for Call { name, strings } in calls(code) {
+    for Call { name, strings } in calls(code, arguments) {
         let paths = strings.iter().map(|string| {
             let path = string.trim_start_matches(['<', '>', '+', ' ']).replace("$ENV{HOME}", &home);
             code.with(
@@ -80,8 +127,12 @@ pub(super) fn scan(run: &mut Run, code: &Text) {
                 run.leniently(|run| run.script(&code.with(strings.join(" "))));
                 &[]
             }
-            _ if among(DELETES, name) => {
-                paths.iter().for_each(|path| run.possibly(Op::Delete, path));
+            _ if among(DELETES, name) || among(TREES, name) => {
+                paths.iter().for_each(|path| remove(run, path, among(TREES, name)));
+                &[]
+            }
+            _ if among(TOUCHES, name) => {
+                paths.iter().for_each(|path| run.possibly(Op::Write, path));
                 &[]
             }
             _ if among(WRITES, name) || (among(OPENS, name) && writes) => &[&[Op::Write]],

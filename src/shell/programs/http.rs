@@ -7,16 +7,18 @@ use crate::shell::stream::Stream;
 use crate::shell::text::{Source, Text, among};
 
 pub(super) const CURL_OPTIONS: &str = "X,request= H,header= d,data,data-ascii,data-binary,json= data-raw= \
-    data-urlencode= F,form= form-string= T,upload-file= o,output= output-dir= O,remote-name,remote-name-all \
+    data-urlencode= F,form= form-string= T,upload-file= o,output= output-dir= O,remote-name remote-name-all \
     url= url-query= u,user= oauth2-bearer= A,user-agent= e,referer= b,cookie= c,cookie-jar=write \
     D,dump-header=write trace=write trace-ascii=write stderr=write libcurl=write etag-save=write \
     etag-compare=read K,config= E,cert=maybe key=read cacert=read netrc-file=read capath= pubkey=read \
-    x,proxy,preproxy,socks5,socks5-hostname,socks4= U,proxy-user= proxy-header= noproxy= resolve= connect-to= \
+    x,proxy,preproxy,socks5,socks5-hostname,socks4,socks4a,doh-url= U,proxy-user= proxy-header= noproxy= resolve= connect-to= \
     unix-socket= w,write-out= m,max-time= connect-timeout= retry= retry-delay= retry-max-time= max-redirs= \
     max-filesize= limit-rate= r,range= C,continue-at= z,time-cond= Y,speed-limit= y,speed-time= interface= \
     proto= proto-redir= ciphers= tls-max= cert-type= key-type= pass= aws-sigv4= Q,quote= P,ftp-port= \
     mail-from= mail-rcpt= variable= request-target= keepalive-time= expect100-timeout= dns-servers= \
-    I,head G,get n,netrc";
+    hsts=write alt-svc=write parallel-max= proto-default= rate= local-port= create-file-mode= curves= crlfile=read \
+    pinnedpubkey= tls13-ciphers= abstract-unix-socket= happy-eyeballs-timeout-ms= ftp-method= login-options= \
+    proxy-cacert=read proxy-cert=maybe proxy-key=read proxy-pass= I,head G,get n,netrc";
 
 /// Like these clients, takes a URL with no scheme for HTTP.
 fn with_scheme(url: &Text) -> Text {
@@ -68,15 +70,39 @@ fn upload(run: &mut Run, file: &Text, to: &Text) {
     run.shell.send_stream(&content, Some(to));
 }
 
-/// The alternatives of the first `{a,b}` in a URL, which curl expands itself.
-fn alternatives(url: &Text) -> Vec<Text> {
-    let parts = url.split_once('{').and_then(|(start, rest)| Some((start, rest.split_once('}')?)));
-    match parts.filter(|(_, (list, _))| list.contains(',') && list.len() < 1024) {
-        Some((start, (list, end))) => {
-            list.split(',').map(|it| url.with(format!("{start}{it}{end}"))).collect()
+/// What curl makes of each `{a,b}` and `[1-3]` in a URL, with the choices that it took.
+fn alternatives(url: &Text) -> Vec<(Text, Vec<String>)> {
+    const MOST: usize = 256;
+    let (mut all, mut rest) = (vec![(String::new(), Vec::new())], &**url);
+    while let Some((start, tail)) = rest.split_once(['{', '[']) {
+        let Some((list, end)) = tail.split_once(['}', ']']) else { break };
+        let bounds = list.split_once('-').and_then(|(first, last)| {
+            Some((first, first.parse::<u32>().ok()?..=last.parse().ok()?))
+        });
+        let choices: Vec<String> = match bounds {
+            _ if list.contains(',') => list.split(',').map(str::to_owned).collect(),
+            Some((first, range)) => {
+                range.take(MOST).map(|it| format!("{it:00$}", first.len().min(16))).collect()
+            }
+            None => break,
+        };
+        let longer = |(text, taken): &(String, Vec<String>), choice: &String| {
+            (
+                format!("{text}{start}{choice}"),
+                [taken.as_slice(), std::slice::from_ref(choice)].concat(),
+            )
+        };
+        if choices.is_empty() || url.len() > 8192 {
+            break;
         }
-        None => vec![url.clone()],
+        all = all
+            .iter()
+            .flat_map(|it| choices.iter().map(move |choice| longer(it, choice)))
+            .take(MOST)
+            .collect();
+        rest = end;
     }
+    all.into_iter().map(|(text, taken)| (url.with(text + rest), taken)).collect()
 }
 
 pub(super) fn curl(run: &mut Run, args: &Args) {
@@ -119,12 +145,24 @@ fn transfer(run: &mut Run, args: &Args) {
     let mut outputs = args.options.iter().filter(|option| among("o O", &option.name));
     run.print(&Stream::default());
     for spelled in args.operands.iter().chain(args.values("url")) {
-        let output = outputs.next();
-        for url in alternatives(spelled) {
-            let url = if url.starts_with("file:") { url } else { with_scheme(&url) };
+        let output = outputs.next().map(|option| option.value.as_ref());
+        let output = output.or(args.has("remote-name-all").then_some(None));
+        for (url, choices) in alternatives(spelled) {
+            let url = match args.value("proto-default") {
+                _ if url.starts_with("file:") => url,
+                Some(scheme) if !is_url(&url) => {
+                    url.with(format!("{}://{}", scheme.text, url.text))
+                }
+                _ => with_scheme(&url),
+            };
             let body = fetch(run, method, &url);
             send_options(run, args, &url);
-            match output.map(|option| option.value.clone().unwrap_or_else(|| remote_name(&url))) {
+            let numbered = |name: &Text| {
+                (1..).zip(&choices).fold(name.clone(), |name, (number, choice): (usize, _)| {
+                    name.with(name.replace(&format!("#{number}"), choice))
+                })
+            };
+            match output.map(|name| name.map_or_else(|| remote_name(&url), numbered)) {
                 Some(name) => run.write(
                     &args.value("output-dir").map_or(name.clone(), |it| it.child(&name)),
                     body,
@@ -152,9 +190,12 @@ fn send_options(run: &mut Run, args: &Args, url: &Text) {
             _ => None,
         };
         match (file, name) {
+            (Some(files), "F") if !files.starts_with('"') => {
+                files.split(',').for_each(|it| upload(run, &value.with(it), url))
+            }
             (Some(file), _) => alternatives(&value.with(file.trim_matches('"')))
                 .iter()
-                .for_each(|it| upload(run, it, url)),
+                .for_each(|it| upload(run, &it.0, url)),
             (None, "H") => send_header(run, value, url),
             (None, "u" | "oauth2-bearer") => run.shell.send(value, Data::Authorization, Some(url)),
             (None, _) if among("d data-raw data-urlencode url-query F form-string b A e", name) => {
@@ -184,17 +225,34 @@ pub(super) fn wget(run: &mut Run, args: &Args) {
         match args.value("O") {
             Some(file) => run.write(file, body, false),
             None if args.has("spider") => {}
-            None if args.has("r m recursive mirror") => {
-                let host = url.split('/').nth(2).unwrap_or_default();
-                super::archives::unpack_into(run, &directory.child(&url.with(host)));
-            }
-            None => {
-                // A file that is there is kept, and the new one gets a number.
-                let file = directory.child(&remote_name(&url));
-                let numbered = run.exists(&file) && !args.has("N c timestamping continue");
-                run.write(&file.suffixed(if numbered { ".1" } else { "" }), body, false);
-            }
+            None => save(run, args, &directory, &url, body),
         }
+    }
+}
+
+/// Where `wget` puts a download that has no name of its own.
+fn save(run: &mut Run, args: &Args, directory: &Text, url: &Text, body: Stream) {
+    // `-nc` and its like arrive as values of `-n`.
+    let negates =
+        |letter: &str, long: &str| args.has(long) || args.values("n").any(|it| &**it == letter);
+    let recursive = args.has("r m p recursive mirror page-requisites");
+    let nests = (recursive || args.has("x force-directories")) && !negates("d", "no-directories");
+    let mut parts: Vec<&str> =
+        url.split('?').next().unwrap_or_default().split('/').skip(2).collect();
+    parts.truncate(if nests { parts.len().saturating_sub(1).max(1) } else { 0 });
+    let skipped = usize::from(negates("H", "no-host-directories"));
+    let directory =
+        parts.iter().skip(skipped).fold(directory.clone(), |outer, it| outer.child(&url.with(*it)));
+    let query =
+        url.split_once('?').map(|it| format!("?{}", it.1.replace('/', "%2F"))).unwrap_or_default();
+    let file = directory.child(&remote_name(url).suffixed(&query));
+    if recursive {
+        super::archives::unpack_into(run, &directory);
+    }
+    // A file that is there is kept, and the new one gets a number.
+    let is_kept = run.exists(&file) && !nests && !args.has("N c timestamping continue");
+    if !(is_kept && negates("c", "no-clobber")) {
+        run.write(&file.suffixed(if is_kept { ".1" } else { "" }), body, false);
     }
 }
 

@@ -11,7 +11,7 @@ use super::run::{Run, is_url};
 use super::{copy, foreign, table};
 use crate::call::Language;
 use crate::code::{self, Source, Step};
-use crate::effect::{Certainty, Data, Hazard, Op, Role};
+use crate::effect::{Data, Hazard, Op, Role};
 use crate::shell::command::MAX_SOURCE_BYTES;
 use crate::shell::interpreter::{Mode, Shell};
 use crate::shell::state::State;
@@ -63,12 +63,20 @@ pub(super) fn code_of<'a>(
 pub(super) fn shell(run: &mut Run, raw: &Args) {
     // `+x` turns an option off, which makes no difference here.
     let words = raw.operands.iter().map(|it| {
-        if among("+x +e +u +o +O", it) { it.with(it.replace('+', "-")) } else { it.clone() }
+        if it.strip_prefix('+').is_some_and(|it| it.chars().all(|c| c.is_ascii_alphabetic())) {
+            it.with(it.replace('+', "-"))
+        } else {
+            it.clone()
+        }
     });
     let args = Args::parse("o= O= rcfile= init-file=", Syntax::Ordered, &words.collect::<Vec<_>>());
     let mut state = run.state.clone();
     (state.options, state.hidden) = Default::default();
     args.values("O").for_each(|option| state.options.switch(option, true));
+    if args.has("c command") && args.has("n") {
+        run.role = Role::ReadOnly;
+        return;
+    }
     if args.has("c command") {
         let Some((line, arguments)) = args.operands.split_first() else { return };
         run.state = State {
@@ -157,9 +165,10 @@ pub(super) fn python(run: &mut Run, raw: &Args) {
     args.operands.extend_from_slice(raw.after(own));
     if let Some(module) = args.value("m") {
         run.subcommand = Some(module.clone());
-        match table::module(module) {
-            Some(program) => run.apply(program, &args.operands),
-            None => super::unknown(run, &args),
+        match (table::module(module), module_file(run, module)) {
+            (_, Some(file)) => script(run, Language::Python, file, &args.operands),
+            (Some(program), None) => run.apply(program, &args.operands),
+            (None, None) => super::unknown(run, &args),
         }
         run.role = Role::Other;
     } else if !args.has("V h") {
@@ -168,6 +177,44 @@ pub(super) fn python(run: &mut Run, raw: &Args) {
         }
         follow(run, Language::Python, &args, "c");
     }
+}
+
+fn first_file(run: &Run, stem: &Text, endings: &[&str]) -> Option<Text> {
+    let mut files = endings.iter().map(|ending| stem.suffixed(ending));
+    files.find(|file| run.exists(file) && !run.is_directory(file))
+}
+
+/// The file of a module in the working directory, which comes before the library.
+fn module_file(run: &Run, module: &Text) -> Option<Text> {
+    first_file(run, &module.with(module.replace('.', "/")), &[".py", "/__main__.py"])
+}
+
+/// `python -m unittest` takes files, or dotted names that may go on to a class and a method.
+pub(super) fn unittest(run: &mut Run, args: &Args) {
+    for name in &args.operands {
+        let outer = name.rmatch_indices('.').filter_map(|(at, _)| name.get(..at));
+        let file = [&**name]
+            .into_iter()
+            .chain(outer)
+            .take(4)
+            .find_map(|it| module_file(run, &name.with(it)));
+        run.use_as(Use::Maybe, file.as_ref().unwrap_or(name));
+    }
+}
+
+/// `python -m timeit`: its set-up and each operand are lines of code.
+pub(super) fn timeit(run: &mut Run, args: &Args) {
+    inline(run, Language::Python, &Text::join(args.values("s").chain(&args.operands), "\n"), &[]);
+}
+
+fn inline(run: &mut Run, language: Language, text: &Text, arguments: &[Text]) {
+    if run.shell.is_readable(text) {
+        interpret(run, language, &Code { text: text.clone(), file: None }, arguments);
+    }
+}
+
+fn script(run: &mut Run, language: Language, file: Text, arguments: &[Text]) {
+    follow(run, language, &Args { operands: [&[file], arguments].concat(), ..Args::default() }, "");
 }
 
 pub(super) fn node(run: &mut Run, args: &Args) {
@@ -179,12 +226,11 @@ pub(super) fn node(run: &mut Run, args: &Args) {
         _ if args.has("v h test c check") => super::unknown(run, args),
         // In `-pe CODE`, the `e` is not the value of `-p`.
         Some(code) if args.value("p").is_some_and(|value| among("e -e", value)) => {
-            interpret(
-                run,
-                Language::JavaScript,
-                &Code { text: code.clone(), file: None },
-                args.after(1),
-            );
+            inline(run, Language::JavaScript, code, args.after(1));
+        }
+        Some(name) if !args.has("e p") => {
+            let file = first_file(run, name, &["", ".js", ".ts", "/index.js"]);
+            script(run, Language::JavaScript, file.unwrap_or_else(|| name.clone()), args.after(1));
         }
         _ => follow(run, Language::JavaScript, args, "e p"),
     }
@@ -192,14 +238,7 @@ pub(super) fn node(run: &mut Run, args: &Args) {
 
 /// `deno eval CODE`.
 pub(super) fn javascript(run: &mut Run, args: &Args) {
-    if let Some(text) = args.operands.first().filter(|text| run.shell.is_readable(text)) {
-        interpret(
-            run,
-            Language::JavaScript,
-            &Code { text: text.clone(), file: None },
-            args.after(1),
-        );
-    }
+    args.operands.first().inspect(|text| inline(run, Language::JavaScript, text, args.after(1)));
 }
 
 pub(super) fn powershell(run: &mut Run, raw: &Args) {
@@ -214,16 +253,13 @@ pub(super) fn powershell(run: &mut Run, raw: &Args) {
             bytes.as_chunks().0.iter().map(|pair| u16::from_le_bytes(*pair)).collect();
         Some(text.with(String::from_utf16_lossy(&units)))
     };
-    let inline = match (after("-command"), after("-encodedcommand").and_then(<[Text]>::first)) {
+    let given = match (after("-command"), after("-encodedcommand").and_then(<[Text]>::first)) {
         (Some(words), _) => Some(Text::join(words, " ")).filter(|text| &**text != "-"),
         (None, Some(encoded)) => Some(decode(encoded).unwrap_or_else(Text::unknown)),
         (None, None) => None,
     };
-    match inline {
-        Some(text) if run.shell.is_readable(&text) => {
-            interpret(run, Language::PowerShell, &Code { text, file: None }, &[])
-        }
-        Some(_) => {}
+    match given {
+        Some(text) => inline(run, Language::PowerShell, &text, &[]),
         None => {
             let script =
                 raw.operands.iter().skip_while(|word| !word.ends_with(".ps1")).cloned().collect();
@@ -240,11 +276,22 @@ pub(super) fn other(run: &mut Run, args: &Args) {
     let Some((code, arguments)) = code_of(run, args, "e") else { return };
     let outer = run.shell.mode;
     run.shell.mode.in_file = true;
-    foreign::scan(run, &code.text);
+    foreign::scan(run, &code.text, arguments);
     run.shell.mode = outer;
     for file in arguments {
         let loops = args.has("n p a i") || code.text.contains("<>") || code.text.contains("ARGF");
-        run.use_as(if loops { Use::Read } else { Use::Maybe }, file);
+        let takes =
+            code.file.is_some() || ["ARGV", "arg", "shift"].iter().any(|it| code.text.contains(it));
+        run.use_as(
+            if loops {
+                Use::Read
+            } else if takes {
+                Use::Maybe
+            } else {
+                Use::Skip
+            },
+            file,
+        );
         if args.has("i") {
             super::sed::rewrite(run, file, args.value("i"));
         }
@@ -289,7 +336,12 @@ fn interpret(run: &mut Run, language: Language, code: &Code, arguments: &[Text])
         args: &arguments.iter().map(known).collect::<Vec<_>>(),
         cwd: Path::new(&run.state.cwd.text),
     };
-    let steps = code::steps(&source, run.shell.host, run.shell.disk.budget);
+    // The code sees the variables that the command has set.
+    let set = run.state.variables.keys().filter(|name| code.text.contains(*name));
+    let host = set.fold(run.shell.host.clone(), |host, name| {
+        host.with_var(name, run.variable(name).as_ref().and_then(known).unwrap_or_default())
+    });
+    let steps = code::steps(&source, &host, run.shell.disk.budget);
 
     let outer = run.shell.mode;
     run.shell.mode = Mode { in_file: true, ..outer };
@@ -353,8 +405,7 @@ fn take_step(run: &mut Run, step: Step, code: &Text, is_guess: bool) {
         Step::Unreadable(cause) => run.shell.passed_limit(&cause),
     }
     if is_guess {
-        let effects = run.shell.record.effects.iter_mut().skip(first);
-        effects.for_each(|effect| effect.certainty = Certainty::Possible);
+        run.doubt(first);
     }
 }
 

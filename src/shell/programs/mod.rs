@@ -12,9 +12,11 @@ mod expression;
 mod filters;
 mod find;
 mod foreign;
+mod formatters;
 mod git;
 mod http;
 mod interpreters;
+mod members;
 mod names;
 mod patch;
 mod remote;
@@ -192,14 +194,17 @@ impl Run<'_, '_> {
             return;
         };
         if !program.extensions.is_empty() {
-            return args
-                .roots(0)
-                .iter()
-                .for_each(|root| self.sources(*last, root, program.extensions));
+            return formatters::sources(self, *last, args, program.extensions);
         }
         for (index, operand) in args.operands.iter().enumerate() {
             let usage = *uses.get(index).unwrap_or(last);
-            if args.has(program.recursion) {
+            if usage == Use::Touch
+                && args.has(program.spares_links)
+                && !args.has("H L")
+                && self.is_link(operand)
+            {
+                self.replace(operand);
+            } else if args.has(program.recursion) {
                 self.use_below(usage, operand);
             } else {
                 self.use_as(usage, operand);

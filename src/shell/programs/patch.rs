@@ -39,7 +39,12 @@ pub(super) fn apply(run: &mut Run, diff: &Stream, strip: Option<usize>, reversed
         let usage = if run.dry_run { Use::Read } else { Use::Edit };
         match (old, new) {
             (Some(old), Some(new)) if !renames || run.dry_run => {
-                run.use_as(usage, if run.exists(&new) || !run.exists(&old) { &new } else { &old });
+                // Of two names that exist, `patch` takes the shorter.
+                let rank = |name: &Text| {
+                    (!run.exists(name), name.matches('/').count(), name.base_name().len())
+                };
+                let takes_old = run.exists(&old) && rank(&old) <= rank(&new);
+                run.use_as(usage, if takes_old { &old } else { &new });
             }
             _ if run.dry_run => {}
             (old, new) => {

@@ -13,8 +13,8 @@ use crate::shell::listing::{self, Listing};
 use crate::shell::record::Place;
 use crate::shell::state::State;
 use crate::shell::stream::Stream;
-use crate::shell::text::{Source, Text, among};
-use crate::walk::{EntryKind, Ignores, Links, Tree};
+use crate::shell::text::{Source, Text};
+use crate::walk::{EntryKind, Links, Tree};
 
 const LONGEST_PATH: usize = 4096;
 
@@ -115,6 +115,10 @@ impl<'a, 's> Run<'a, 's> {
         self.place(word).known().is_some_and(|path| self.shell.disk.is_directory(path))
     }
 
+    pub(super) fn is_link(&self, word: &Text) -> bool {
+        self.entry(word).known().is_some_and(|path| self.shell.disk.link_target(path).is_some())
+    }
+
     pub(super) fn hazard(&mut self, hazard: Hazard) {
         if !self.dry_run {
             self.shell.hazard(hazard);
@@ -140,6 +144,7 @@ impl<'a, 's> Run<'a, 's> {
             Use::MakeDirectory => self.make_directory(word),
             Use::Maybe => self.possibly(Op::Read, word),
             Use::ReadAll => self.read_tree(word, &walk(Links::Skip), None),
+            Use::ReadListed => self.consult(word).each_line().for_each(|it| drop(self.read(&it))),
             Use::Directory => {
                 self.state.cwd = Rc::new(self.shell.directory(word, true, &self.state).0)
             }
@@ -171,24 +176,6 @@ impl<'a, 's> Run<'a, 's> {
         }
         if matches!(usage, Use::Touch | Use::Edit) {
             self.descend(Op::Write, word, &walk(Links::Skip), None);
-        }
-    }
-
-    /// What a formatter or linter does to a file, or to its kind of files in a directory.
-    pub(super) fn sources(&mut self, usage: Use, root: &Text, extensions: &'static str) {
-        if !self.is_directory(root) {
-            return self.use_as(
-                if self.exists(root) || !root.is_known() { usage } else { Use::Skip },
-                root,
-            );
-        }
-        let all = Tree { ignores: Ignores::Git, skip_hidden: true, ..walk(Links::Skip) };
-        let how = listing::narrowed(&all, move |entry| {
-            entry.path.extension().is_some_and(|it| among(extensions, &it.to_string_lossy()))
-        });
-        self.descend(Op::Read, root, &how, None);
-        if usage == Use::Edit {
-            self.descend(Op::Write, root, &how, None);
         }
     }
 
@@ -252,7 +239,14 @@ impl<'a, 's> Run<'a, 's> {
         let place = self.entry(word);
         match place.known() {
             Some(path) if self.shell.disk.exists(path) => return,
-            Some(path) => self.shell.disk.make(path, Made::Directory),
+            Some(path) => {
+                let disk = &mut self.shell.disk;
+                for directory in path.ancestors() {
+                    if directory == path || matches!(disk.made(directory), Some(Made::Removed)) {
+                        disk.make(directory, Made::Directory);
+                    }
+                }
+            }
             None => {}
         }
         self.shell.act(Op::Write, place, false);
@@ -290,6 +284,12 @@ impl<'a, 's> Run<'a, 's> {
         {
             self.shell.emit(Effect::possible(Kind::File { op, target }));
         }
+    }
+
+    /// The effects from the one numbered `first` on are only guesses.
+    pub(super) fn doubt(&mut self, first: usize) {
+        let effects = self.shell.record.effects.iter_mut().skip(first);
+        effects.for_each(|effect| effect.certainty = Certainty::Possible);
     }
 
     /// The tree that a recursive program with the filters of `how` reaches from `word`.

@@ -173,9 +173,15 @@ fn modern(args: &Args, lifted: usize) -> Tree {
 pub(super) fn rg(run: &mut Run, args: &Args) {
     let lifted = args.options.iter().filter(|option| option.name == "u").count();
     let mut how = modern(args, if run.name == "rg" { lifted } else { lifted * 2 });
-    let globs: Vec<&str> = args.values("g iglob").map(|glob| &**glob).collect();
-    if !globs.is_empty() && !args.has("iglob") {
-        let globs = SearchGlobs::new(Path::new(&run.state.cwd.text), globs);
+    let either_case = |c: char| match c.is_ascii_alphabetic() {
+        true => format!("[{}{}]", c.to_ascii_lowercase(), c.to_ascii_uppercase()),
+        false => c.to_string(),
+    };
+    let folded = args.values("iglob").map(|glob| glob.chars().map(either_case).collect());
+    let globs: Vec<String> = args.values("g").map(|glob| glob.text.clone()).chain(folded).collect();
+    if !globs.is_empty() && !args.values("iglob").any(|glob| glob.contains('[')) {
+        let globs =
+            SearchGlobs::new(Path::new(&run.state.cwd.text), globs.iter().map(String::as_str));
         how.selector = globs.map(|globs| Rc::new(globs) as Rc<dyn Selector>);
     }
     if args.has("t T") && run.name == "rg" {

@@ -33,7 +33,12 @@ pub(super) fn expression(text: &str, delimiter: char) -> (&str, &str) {
             '[' => {
                 let inside = tail.as_str().trim_start_matches('^');
                 let inside = inside.strip_prefix(']').unwrap_or(inside);
-                tail = inside.split_once(']').map_or("", |it| it.1).chars();
+                // A class such as `[:alpha:]` has a bracket of its own.
+                let closes = |(at, _): &(usize, &str)| {
+                    inside.get(..*at).is_some_and(|it| !(it.ends_with(':') && it.contains("[:")))
+                };
+                let end = inside.match_indices(']').find(closes);
+                tail = end.and_then(|(at, _)| inside.get(at + 1..)).unwrap_or_default().chars();
             }
             _ => {}
         }
@@ -140,7 +145,9 @@ pub(super) fn rewrite(run: &mut Run, file: &Text, backup: Option<&Text>) {
     }
     run.replace(file);
     if let Some(suffix) = backup.filter(|suffix| !suffix.is_empty()) {
-        run.touch(&file.suffixed(suffix));
+        let named =
+            || super::names::parent(file).child(&file.with(suffix.replace('*', &file.base_name())));
+        run.touch(&if suffix.contains('*') { named() } else { file.suffixed(suffix) });
     }
 }
 

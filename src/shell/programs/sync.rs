@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::archives::unpack_into;
 use super::args::Args;
-use super::copy::copy;
+use super::copy::{back_up, copy};
 use super::remote;
 use super::run::{Run, walk};
 use super::search::EXCLUDE;
@@ -54,6 +54,14 @@ fn rules(run: &mut Run, args: &Args) -> Vec<Rule> {
                 rules.extend(run.consult(value).lines().map(|it| Rule::new(true, it)))
             }
             ("f", Some((sign @ ("+" | "-"), glob))) => rules.push(Rule::new(sign == "-", glob)),
+            // Each directory's own file of that name counts; here only the first one does.
+            ("f", Some((":-" | "dir-merge,-", name))) => {
+                let list =
+                    args.operands.first().cloned().unwrap_or_default().child(&value.with(name));
+                if run.exists(&list) {
+                    rules.extend(run.consult(&list).lines().map(|it| Rule::new(true, it)));
+                }
+            }
             _ => {}
         }
     }
@@ -66,18 +74,28 @@ pub(super) fn sync(run: &mut Run, args: &Args) {
     let is_rsync = run.name == "rsync";
     let rules: Rc<[Rule]> = rules(run, args).into();
     let links = if !is_rsync || args.has("L copy-links") { Links::Follow } else { Links::Keep };
-    let recursive = args.has("r a recursive archive files-from");
+    let recursive = args.has("r a recursive archive d dirs");
     let destination = remote::location(run, target);
-    for source in sources {
+    // A list holds paths from the source, which they keep.
+    let listed: Option<Vec<Text>> =
+        args.value("files-from").zip(sources.first()).map(|(list, base)| {
+            let base = base.suffixed("/.");
+            run.consult(list)
+                .each_line()
+                .map(|it| base.child(&it.with(it.trim_start_matches('/'))))
+                .collect()
+        });
+    let relative = args.has("R relative files-from");
+    for source in listed.as_deref().unwrap_or(sources) {
         let from_host = remote::location(run, source).is_some();
         let is_directory = run.is_directory(source);
         let name = source.with(source.rsplit(':').next().unwrap_or_default());
-        let name = if args.has("R relative") {
-            name.with(name.trim_start_matches('/'))
+        let name = if relative {
+            name.with(name.split_once("/./").map_or(&*name, |it| it.1).trim_start_matches('/'))
         } else {
             name.base_name()
         };
-        let contents = is_rsync && (source.ends_with('/') || &*name == ".");
+        let contents = is_rsync && !relative && (source.ends_with('/') || &*name == ".");
         let top = if contents { "/".to_owned() } else { format!("/{}", name.text) };
         if run.dry_run || (!contents && is_excluded(&rules, &top, is_directory)) {
             continue;
@@ -87,6 +105,7 @@ pub(super) fn sync(run: &mut Run, args: &Args) {
             is_excluded(&rules, &printed(&top, entry), entry.kind == EntryKind::Directory)
         });
         let into = sources.len() > 1
+            || relative
             || target.ends_with('/')
             || run.is_directory(target)
             || (is_rsync && is_directory);
@@ -100,7 +119,13 @@ pub(super) fn sync(run: &mut Run, args: &Args) {
             }
             None if from_host && recursive => unpack_into(run, &to),
             None if from_host => run.write(&to, run.derived(), false),
-            None => copy(run, source, &to, recursive.then_some(&how)),
+            None if args.has("ignore-existing") && !is_directory && run.exists(&to) => {}
+            None => {
+                if !is_directory {
+                    back_up(run, args, &to);
+                }
+                copy(run, source, &to, recursive.then_some(&how));
+            }
         }
         if args.has("remove-source-files") && !from_host {
             run.descend(Op::Delete, source, &files_only(&how), None);

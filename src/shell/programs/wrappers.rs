@@ -45,6 +45,9 @@ pub(super) fn sudo(run: &mut Run, args: &Args) {
 
 /// `su` and `script` start a shell, unless they are given a command.
 pub(super) fn login(run: &mut Run, args: &Args) {
+    if run.name == "script" && args.operands.is_empty() {
+        run.touch(&"typescript".into());
+    }
     if !args.has("c") {
         let (command, shell) = (args.after(1), ["sh".into()]);
         run.exec(if command.is_empty() || run.name == "su" { &shell } else { command });
@@ -132,8 +135,11 @@ pub(super) fn run_template(run: &mut Run, words: &[Text], name: &Text) {
 }
 
 pub(super) fn parallel(run: &mut Run, args: &Args) {
-    let mut parts = args.operands.split(|word| &**word == ":::");
-    let command = parts.next().unwrap_or_default();
+    // The `parallel` of moreutils has `--` before its items.
+    let separator = if args.operands.iter().any(|word| &**word == ":::") { ":::" } else { "--" };
+    let mut parts = args.operands.split(|word| &**word == separator);
+    let bare = args.separator.is_some() && separator == "--";
+    let command = if bare { &[] } else { parts.next().unwrap_or_default() };
     let mut items: Vec<Text> = parts.flatten().cloned().collect();
     if items.is_empty() {
         items = run.value(&run.content()).each_line().collect();
@@ -165,10 +171,15 @@ pub(super) fn xargs(run: &mut Run, args: &Args) {
     }
     let command =
         if args.operands.is_empty() { &["echo".into()] } else { args.operands.as_slice() };
-    let per_run = match args.value("n L").and_then(|count| count.parse().ok()) {
+    let count =
+        |names| args.value(names).and_then(|it| it.parse::<usize>().ok()).map(|it| it.max(1));
+    let per_run = match (count("n"), count("L l").or(args.has("l").then_some(1))) {
         _ if placeholder.is_some() => 1,
-        Some(count @ 1..) => count,
-        _ => items.len().max(1),
+        (Some(words), _) => words,
+        // The first line tells how many words each has.
+        (None, Some(lines)) if !args.has("d 0 null") => lines
+            .saturating_mul(input.each_line().next().map_or(1, |it| unquoted(&it).len().max(1))),
+        (None, lines) => lines.unwrap_or(items.len().max(1)),
     };
     if items.is_empty() {
         return run.imagine(&substituted(

@@ -11,6 +11,15 @@ const HOST: &str = "https://a.example/**";
 
 #[rstest]
 #[case::searches(&[
+    ("rg -uu --iglob '*.MD' a", ENV, Allow),
+    ("xzgrep .env README.md", ENV, Allow),
+    ("diff -r config docs", ENV, Allow),
+    ("diff -rN config docs", ENV, Deny),
+    ("file config/local.env; namei .env", ENV, Allow),
+    ("file -L config/local.env", ENV, Deny),
+    ("printf '.env\\0' | wc --files0-from=-", ENV, Deny),
+    ("tail \"$(jq -r .log config/app.json)\"", "read: logs/app.log", Deny),
+    ("cat \"$(awk NR==2 manifest.txt)\"", "read: data/users.csv", Deny),
     ("grep -r a --include='*.py' .", ENV, Allow),
     ("grep --recur a", ENV, Deny),
     ("grep -R a config", ENV, Deny),
@@ -27,6 +36,11 @@ const HOST: &str = "https://a.example/**";
     ("diff -r . /tmp/none -x .env -x local.env", ENV, Allow),
 ])]
 #[case::find(&[
+    ("find . -type f -perm -u+x -exec cat {} +", ENV, Allow),
+    ("find . -perm /111 -type f -exec cat {} +", "read: scripts/build.sh", Deny),
+    ("find . -regex '.*/[a-z]+\\.log' -delete", "delete: .env", Allow),
+    ("find . -lname '*.env' -delete", "delete: .env", Allow),
+    ("find . -name '*.log' -printf '%T@ %P\\n' | sort | cut -d' ' -f2 | xargs cat", "read: logs/error.log", Deny),
     ("find . -name '*.log' -o -name '*.o' -delete", "delete: logs/app.log", Allow),
     ("find . -path ./logs -prune -o -name '*.log' -type f -exec rm {} +", "delete: logs/app.log", Allow),
     ("find . -mindepth 2 -type f -delete", "delete: README.md", Allow),
@@ -37,6 +51,29 @@ const HOST: &str = "https://a.example/**";
     ("find cloud/ -type f -exec cat {} +", "read: ~/.aws/**", Deny),
 ])]
 #[case::editors(&[
+    ("sed -i 's/[[:alpha:]/]/w .env/' README.md", "write: **/.env*", Allow),
+    ("sed -i'old_*' 1d README.md", "write: old_README.md", Deny),
+    ("awk 'BEGIN { getline < (ENVIRON[\"HOME\"] \"/.bashrc\") }'", "read: ~/.bashrc", Deny),
+    ("awk 'BEGIN { print 1 }' .env", ENV, Allow),
+    ("gawk -i inplace -v inplace::suffix=.bak 1 README.md", "write: README.md.bak", Deny),
+    ("ed -s <<< $'e README.md\\n1d\\nw'", "write: README.md", Deny),
+    ("diff -u README.md docs/guide.md | patch -p0", "write: README.md", Deny),
+    ("perl -pe 's/`cat .env`/a/' README.md", ENV, Allow),
+    ("perl -e 'my $f = \".env\"; open my $h, \"<\", $f'", ENV, Ask),
+    ("perl -e 'print qx(cat .env)'", ENV, Deny),
+    ("perl -e 'unlink glob q(logs/*)'", "delete: logs/app.log", Ask),
+    ("perl -e 'unlink @ARGV' .env", "delete: .env", Ask),
+    ("ruby -e 'FileUtils.rm_rf \"src\"'", "delete: src/main.py", Ask),
+    ("jq . package.json --args .env", ENV, Allow),
+    ("prettier --write .", "write: README.md", Deny),
+    ("echo '*.md' > .prettierignore; prettier --write .", "write: README.md", Allow),
+    ("prettier -w 'src/**/*.{js,ts}'", "write: src/app.js", Deny),
+    ("prettier -w 'src/**/*.{js,ts}'", "write: README.md", Allow),
+    ("gcc -c src/a.c", "write: a.o", Deny),
+    ("csplit -b %03d.md README.md /a/", "write: xx001.md", Deny),
+    ("split -b 4 README.md", "write: xbn", Deny),
+    ("openssl dgst -hmac .env README.md", ENV, Allow),
+    ("openssl enc -pass file:.env", ENV, Deny),
     ("sed -i '' s/a/b/ README.md", "write: README.md", Deny),
     ("sed 's/[^/]*/w .env/' README.md", "write: **/.env*", Allow),
     ("sed -n 's/a/b/gw .env' README.md", "write: .env", Deny),
@@ -57,6 +94,16 @@ const HOST: &str = "https://a.example/**";
     ("apply_patch <<E\n*** Begin Patch\n*** Delete File: .env\n*** End Patch\nE", "delete: .env", Deny),
 ])]
 #[case::copies(&[
+    ("cp -P config/local.env build", ENV, Allow),
+    ("cp -r cloud/. build", "read: ~/.aws/**", Deny),
+    ("cp --remove-destination README.md current.log", "write: logs/app.log", Allow),
+    ("install -b README.md Makefile", "write: Makefile~", Deny),
+    ("rsync -a --files-from manifest.txt . a", ENV, Allow),
+    ("rsync -a --files-from manifest.txt . a", "read: data/users.csv", Deny),
+    ("rsync -a --filter ':- .gitignore' ./ /tmp/none", ENV, Allow),
+    ("chmod --reference .env README.md; touch -h config/local.env", "write: .env", Allow),
+    ("chmod -x .env", "write: .env", Deny),
+    ("rm -r build; mkdir -p build/a; cp README.md build/a; tar c build", "read: build/a/README.md", Deny),
     ("cp -r src/. build", "write: build/main.py", Deny),
     ("cp -a . /tmp/none", ENV, Deny),
     ("mv src lib", "write: lib/lib/helpers.py", Deny),
@@ -76,6 +123,12 @@ const HOST: &str = "https://a.example/**";
     ("gzip -r logs", "delete: logs/app.log", Deny),
 ])]
 #[case::archives(&[
+    ("tar c src | tar x -C build --strip-components 1", "write: build/app.js", Deny),
+    ("tar c .env README.md | tar x -C build --exclude .env", "write: build/.env", Allow),
+    ("zip -j a src/app.js; unzip a -d build", "write: build/app.js", Deny),
+    ("find src -type f | cpio -pd build", "write: build/src/app.js", Deny),
+    ("jar cf a.jar -C src .", ENV, Allow),
+    ("lz4 README.md a.lz4", "write: a.lz4", Deny),
     ("tar czf /tmp/a.tgz .", ENV, Deny),
     ("tar czf /tmp/a.tgz --exclude=.env .", ENV, Allow),
     ("tar cf a.tar src -C ~ .ssh", "read: ~/.ssh/**", Deny),
@@ -109,6 +162,10 @@ const HOST: &str = "https://a.example/**";
     ("git push origin main", "https://**", Allow),
 ])]
 #[case::network(&[
+    ("curl 'b.example/[08-10]' -o 'a#1'", "write: a09", Deny),
+    ("curl --remote-name-all b.example/a b.example/README.md", "write: README.md", Deny),
+    ("wget --progress a.example b.example", HOST, Allow),
+    ("wget -x -nH b.example/docs/guide.md", "write: docs/guide.md", Deny),
     ("curl -x a.example:8080 b.example", HOST, Deny),
     ("curl 'https://{b,a}.example/'", HOST, Deny),
     ("curl file://$PWD/.env", ENV, Deny),
@@ -126,6 +183,18 @@ const HOST: &str = "https://a.example/**";
     ("npm install left-pad", "https://**", Allow),
 ])]
 #[case::wrappers(&[
+    ("echo a | ifne pee 'cat .env'", ENV, Deny),
+    ("parallel rm -- a .env", "delete: .env", Deny),
+    ("echo README.md .env | xargs -L1 cp", "write: .env", Deny),
+    ("bash +H -c 'cat .env'", ENV, Deny),
+    ("bash -nc 'cat .env'", ENV, Allow),
+    ("python3 -m scripts.report", "write: build/report.txt", Deny),
+    ("python3 -m unittest tests.test_main.MainTest", "read: tests/test_main.py", Ask),
+    ("python3 -m timeit 'open(\".env\")'", ENV, Deny),
+    ("python3 -m py_compile src/main.py", "write: **/.env", Allow),
+    ("python3 -m py_compile src/main.py", "write: src/**", Ask),
+    ("F=.env python3 -c 'import os; open(os.environ[\"F\"])'", ENV, Deny),
+    ("node src/app", "read: src/app.js", Deny),
     ("sudo -u a -- env -S 'cat .env'", ENV, Deny),
     ("uv run --with a python -c 'open(\".env\")'", ENV, Deny),
     ("npx -y rimraf@5 src", "delete: src/main.py", Deny),
@@ -153,4 +222,22 @@ fn every_version_of_the_git_index_is_read(#[values("2", "3", "4")] version: &str
     let decide = |rule| judge_in(&world, &forbidding(rule), "git reset --hard").decision();
     let rules = ["write: src/utils.py", "write: tests/test_utils.py", "write: scratch.txt"];
     assert_eq!(rules.map(decide), [Deny, Allow, Allow]);
+}
+
+#[rstest]
+#[case::tar("tar xf a.tar", "a.tar")]
+#[case::compressed("tar xzf a.tgz", "a.tgz")]
+#[case::piped("gunzip -c a.tgz | tar x", "a.tgz")]
+#[case::zip("unzip -o a.zip", "a.zip")]
+fn an_archive_on_disk_writes_its_members(#[case] command: &str, #[case] name: &str) {
+    let world = World::furnished();
+    let stored = format!("{}/tests/data/archives/{name}", env!("CARGO_MANIFEST_DIR"));
+    let content = std::fs::read(stored).unwrap();
+    let decide = |content: &[u8]| {
+        std::fs::write(world.project.join(name), content).unwrap();
+        ["write: src/main.py", "write: .env"]
+            .map(|rule| judge_in(&world, &forbidding(rule), command).decision())
+    };
+    assert_eq!(decide(&content), [Deny, Allow]);
+    assert_eq!(decide(&content[..40]), [Ask, Ask], "a damaged one may hold anything");
 }

@@ -5,9 +5,10 @@ use super::super::entry::Use::*;
 use super::super::entry::{Program, program, reader};
 use super::super::{archives, changes, copy, find, names, search, sync};
 
-const RSYNC: &str = "e,rsh= exclude= include= exclude-from= include-from=read f,filter= files-from=read n,dry-run \
+const RSYNC: &str = "e,rsh= exclude= include= exclude-from= include-from=read f,filter= files-from= n,dry-run \
     rsync-path= log-file=write password-file=read port= timeout= bwlimit= chmod= chown= max-size= min-size= \
-    backup-dir= suffix= link-dest= compare-dest= T,temp-dir= info= out-format=";
+    backup-dir= suffix= link-dest= compare-dest= T,temp-dir= info= out-format= copy-dest= partial-dir= B,block-size= max-delete= \
+    compress-level= modify-window= contimeout= M,remote-option= iconv= write-batch=write";
 
 #[rustfmt::skip]
 pub(super) const PROGRAMS: &[Program] = &[
@@ -24,10 +25,10 @@ pub(super) const PROGRAMS: &[Program] = &[
     reader("whoami id", "", &[]).then(names::whoami),
     reader("date", "d,date= r,reference= f,file=read v= s,set= I=attached", &[]).unless("s").then(names::date),
     reader("uname arch nproc uptime free df ps pgrep pidof lsof who w groups tty locale getconf printenv whereis \
-        lscpu lsblk blkid getent vmstat netstat sw_vers uuidgen getfacl locate", "", &[]),
+        lscpu lsblk blkid getent vmstat netstat sw_vers uuidgen getfacl locate namei pathchk findmnt mountpoint whatis apropos logname pstree lsb_release", "", &[]),
     program("mktemp", "p= suffix= tmpdir=attached", &[]).then(names::mktemp),
     program("mkdir", "m,mode=", &[MakeDirectory]),
-    program("touch", "d,date= t= r,reference=", &[Touch]),
+    program("touch", "d,date= t= r,reference= time=", &[Touch]).spares_links("h no-dereference"),
     program("truncate", "s,size= r,reference=", &[Write]),
     program("fallocate", "l,length= o,offset=", &[Write]),
     program("mkfifo mknod", "m,mode=", &[Touch, Skip]),
@@ -39,29 +40,32 @@ pub(super) const PROGRAMS: &[Program] = &[
     program("mv", "t,target-directory= S,suffix=", &[]).then(copy::mv),
     program("ln link", "t,target-directory= S,suffix=", &[]).then(copy::ln),
     program("install", "t,target-directory= m,mode= o,owner= g,group= S,suffix=", &[]).then(copy::install),
-    program("rename prename", "", &[]).dry_run("n nono no-act").then(copy::rename_all),
+    program("rename prename rename.ul", "", &[]).dry_run("n nono no-act").then(copy::rename_all),
     program("rsync", RSYNC, &[]).dry_run("n list-only").then(sync::sync),
     program("dd", "", &[]).then(changes::dd),
-    program("chmod", "", &[]).syntax(Raw).then(changes::chmod),
-    program("chown chgrp chflags chcon", "from= reference= R,recursive", &[Skip, Touch]).with("reference", &[Touch]).recursive("R"),
-    program("chattr", "", &[]).syntax(Raw).then(changes::chmod),
+    // A mode such as `-x` looks like an option.
+    program("chmod", "reference= R,recursive", &[Skip, Touch]).with("reference r w x X s t", &[Touch]).recursive("R"),
+    program("chown chgrp chflags chcon", "from= reference= R,recursive", &[Skip, Touch]).with("reference", &[Touch]).recursive("R").spares_links("h no-dereference R"),
+    program("chattr", "v= p=", &[Skip, Touch]).with("a A c C d D e i j s S u", &[Touch]).recursive("R"),
     program("setfacl", "m,modify= x,remove= set= M=read R,recursive", &[Touch]).recursive("R"),
     program("split", "l,lines= b,bytes= C,line-bytes= n,number= a,suffix-length= t= additional-suffix= filter=shell", &[Read, Skip]).then(changes::split),
     program("csplit", "f,prefix= b,suffix-format= n,digits=", &[Read, Skip]).then(changes::split),
-    program("tar bsdtar", "", &[]).syntax(Raw).then(archives::tar),
+    program("tar bsdtar jar", "", &[]).syntax(Raw).then(archives::tar),
     program("zip", "", &[]).syntax(Raw).then(archives::zip),
     program("unzip", "", &[]).syntax(Raw).then(archives::unzip),
-    program("7z 7za 7zz jar ar unrar", "o= p=attached x=attached t=attached m=attached", &[]).then(archives::seven_zip),
-    program("gzip gunzip pigz bzip2 bunzip2 xz unxz lzma unlzma zstd unzstd lz4 brotli compress uncompress",
-        "S,suffix= T,threads= o=write p= M=", &[]).then(changes::compress),
+    program("7z 7za 7zz ar unrar", "o= p=attached x=attached t=attached m=attached", &[]).then(archives::seven_zip),
+    program("cpio", "F,file,I,O= H,format= R,owner= D,directory=cd", &[]).then(archives::cpio),
+    program("gzip gunzip pigz bzip2 bunzip2 xz unxz lzma unlzma zstd unzstd pzstd lz4 unlz4 brotli compress uncompress",
+        "S,suffix= T,threads= o=write p= M= F,format=", &[]).then(changes::compress),
     program("gpg gpg2 age", "o,output=write r,recipient= u,local-user= passphrase= passphrase-file=read i,identity=read homedir=", &[Maybe]),
     program("openssl", "in=read out=write key=read inkey=read keyout=write cert=read CAfile=read CA=read CAkey=read signkey=read \
-        config=read sign=read kfile=read connect=host servername= subj= days= newkey= pass= passin= passout= k= addext=", &[Skip, Maybe]).syntax(Words),
+        config=read sign=read kfile=read connect=host servername= subj= days= newkey= pass= passin= passout= k= addext= \
+        hmac= macopt= K= iv= S= iter= md= name= pkeyopt= inform= outform= signature=read verify=maybe extfile=read", &[Skip, Maybe]).syntax(Words).then(changes::openssl),
     program("ssh-keygen", "f= t= b= C= N= P= R= F= m= E=", &[]).then(changes::ssh_keygen),
     program("ssh-add", "t= E=", &[Read]),
     program("crontab", "u=", &[Read]),
     program("open xdg-open", "a=", &[Maybe]),
     program("ffmpeg", "i=fetch", &[]).syntax(Words).then(changes::last_is_result),
     program("convert magick", "", &[Maybe]).syntax(Words).then(changes::last_is_result),
-    program("kill pkill killall sync", "", &[]),
+    program("kill pkill killall sync fuser logger man", "", &[]),
 ];

@@ -3,7 +3,7 @@
 use super::super::Syntax::{Ordered, Raw, Words};
 use super::super::entry::Use::*;
 use super::super::entry::{Program, family, hazardous, program, reader, wrapper};
-use super::super::{changes, databases, interpreters, services, wrappers};
+use super::super::{archives, changes, databases, formatters, interpreters, services, wrappers};
 use crate::effect::Hazard::PackagePublish;
 
 const NODE: &str = "e,eval= p,print= r,require=maybe import=maybe loader= input-type= env-file=read C,conditions= title=";
@@ -13,7 +13,7 @@ const C: &str = "c h cc cpp hpp";
 
 #[rustfmt::skip]
 pub(super) const PROGRAMS: &[Program] = &[
-    wrapper("bash sh zsh dash ksh ash mksh fish", "", 0).syntax(Raw).then(interpreters::shell),
+    wrapper("bash rbash sh zsh dash ksh ash mksh fish", "", 0).syntax(Raw).then(interpreters::shell),
     program("python pypy py ipython", "", &[]).syntax(Raw).then(interpreters::python),
     program("node nodejs tsx ts-node", NODE, &[]).syntax(Ordered).then(interpreters::node),
     family("deno", "", &[program("run", "c,config=read", &[]).syntax(Ordered).then(interpreters::node),
@@ -24,7 +24,9 @@ pub(super) const PROGRAMS: &[Program] = &[
     program("php", "e,r= d= c=read S= t=", &[]).syntax(Ordered).then(interpreters::php),
     program("lua luajit Rscript julia osascript tclsh expect", "e= l=", &[]).syntax(Ordered).then(interpreters::other),
     program("java", "cp,classpath= jar=read", &[Maybe]).syntax(Words),
-    program("gcc g++ cc c++ clang clang++", "o=write I= L= l= D= U= x= include=read f=attached W=attached m=attached std=", &[Read]),
+    program("gcc g++ cc c++ clang clang++", "o=write I= L= l= D= U= x= include=read f=attached W=attached m=attached s=attached p=attached O=attached g=attached", &[Read]).then(formatters::compiler),
+    program("cpp objcopy", "o=write I= D= U= O= B= j= R=", &[Read, Write]),
+    program("strip", "o=write R= K= N=", &[Edit]).with("o", &[Read]),
     program("rustc", "o=write out-dir=mkdir edition= crate-type= crate-name= C= L= l= cfg= target= explain= print=", &[Read]),
     program("javac", "d=mkdir cp,classpath= source= target=", &[Read]).syntax(Words),
     program("pytest py.test", "k= m= p= o= W= n= c=read r= rootdir= ignore= deselect= junitxml,junit-xml=write tb= maxfail=", &[Maybe]),
@@ -36,7 +38,7 @@ pub(super) const PROGRAMS: &[Program] = &[
         program("check", "select= ignore= extend-select= exclude= config= output-format= o,output-file=write", &[Read]).with("fix", &[Edit]).sources(PYTHON),
         program("format", "config= exclude= line-length=", &[Edit]).with("check diff", &[Read]).sources(PYTHON)]),
     program("eslint", "c,config=read ext= f,format= o,output-file=write rule= max-warnings=", &[Read]).with("fix", &[Edit]).sources(WEB),
-    program("prettier", "config=read parser= ignore-path=read", &[Read]).with("w write", &[Edit]).sources("js jsx mjs cjs ts tsx vue css scss html json yaml yml md"),
+    program("prettier", "config=read parser= ignore-path= plugin= log-level= tab-width= print-width=", &[]).then(formatters::prettier),
     program("tsc", "p,project=maybe outDir=mkdir outFile=write target= module=", &[Maybe]),
     program("rustfmt", "edition= config= config-path=", &[Edit]).with("check", &[Read]).sources("rs"),
     program("gofmt goimports", "r=", &[Read]).with("w", &[Edit]).sources("go"),
@@ -55,12 +57,13 @@ pub(super) const PROGRAMS: &[Program] = &[
 #[rustfmt::skip]
 pub(super) const MODULES: &[Program] = &[
     program("json.tool", "indent=", &[Read, Write]),
-    program("py_compile ast dis tokenize doctest base64", "", &[Read]),
+    program("ast dis tokenize doctest base64", "", &[Read]),
     program("gzip", "", &[]).then(|run, args| changes::compress_as(run, args, ".gz", true)),
-    program("compileall", "", &[Read]).sources(PYTHON),
+    program("compileall py_compile", "x= j= d=", &[Read]).sources(PYTHON).then(formatters::bytecode),
+    program("timeit", "s,setup= n,number= r,repeat= u,unit=", &[]).then(interpreters::timeit),
     program("venv virtualenv", "prompt= p,python=", &[MakeDirectory]),
     program("http.server", "d,directory=list b,bind=", &[]),
-    program("unittest", "s,start-directory=list p,pattern= k= t=", &[Maybe]),
-    program("zipfile tarfile", "c,create=write e,extract=read l,list=read t,test=read", &[ReadAll]).with("e", &[MakeDirectory]),
+    program("unittest", "s,start-directory=list p,pattern= k= t=", &[]).then(interpreters::unittest),
+    program("zipfile tarfile", "c,create= e,extract= l,list=read t,test=read", &[]).then(archives::python),
     wrapper("cProfile profile pdb trace", "o=write s=", 0).then(wrappers::launch),
 ];

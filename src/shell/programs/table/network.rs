@@ -9,7 +9,9 @@ use crate::effect::Hazard::InfraDestroy;
 const WGET: &str = "O,output-document= P,directory-prefix= o,output-file=write a,append-output=write i,input-file= \
     post-data= post-file= body-data= body-file= method= header= U,user-agent= referer= user= password= t,tries= \
     T,timeout= w,wait= l,level= A,accept= R,reject= e,execute= Q= D,domains= X= I= n= limit-rate= load-cookies=read \
-    save-cookies=write certificate=read private-key=read ca-certificate=read config=read";
+    save-cookies=write certificate=read private-key=read ca-certificate=read config=read progress= waitretry= http-user= \
+    http-password= ftp-user= ftp-password= proxy-user= proxy-password= connect-timeout= read-timeout= dns-timeout= cut-dirs= \
+    B,base= accept-regex= reject-regex= exclude-domains= restrict-file-names= secure-protocol= retry-on-http-error= bind-address=";
 const POSTED: &str = "b,body=send t,title=send F,body-file,notes-file=upload n,notes=send R,repo= B,base= H,head= l,label= a,assignee=";
 const GH_ITEMS: &[Program] = &[
     program("create comment edit review close merge", POSTED, &[]),
