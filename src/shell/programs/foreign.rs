@@ -64,6 +64,11 @@ fn calls<'a>(code: &'a str, arguments: &'a [Text]) -> Vec<Call<'a>> {
                 strings.push(text);
                 after
             }
+            ("m" | "qr", Some((_, after))) => after,
+            ("if" | "unless", _) if after.trim_start().starts_with('/') => {
+                open = false;
+                quoted(after.trim_start()).map_or(after, |it| it.1)
+            }
             ("", _) => {
                 open &= !";)\n".contains(first);
                 after.get(first.len_utf8()..).unwrap_or_default()

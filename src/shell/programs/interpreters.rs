@@ -336,10 +336,12 @@ fn interpret(run: &mut Run, language: Language, code: &Code, arguments: &[Text])
         args: &arguments.iter().map(known).collect::<Vec<_>>(),
         cwd: Path::new(&run.state.cwd.text),
     };
-    // The code sees the variables that the command has set.
+    // Of the variables that the command has set, the code is shown those that are full paths.
     let set = run.state.variables.keys().filter(|name| code.text.contains(*name));
     let host = set.fold(run.shell.host.clone(), |host, name| {
-        host.with_var(name, run.variable(name).as_ref().and_then(known).unwrap_or_default())
+        let value = run.variable(name).unwrap_or_default();
+        let value = first_file(run, &value, &[""]).map_or(value, |file| run.state.cwd.child(&file));
+        host.with_var(name, known(&value).unwrap_or_default())
     });
     let steps = code::steps(&source, &host, run.shell.disk.budget);
 
