@@ -102,6 +102,7 @@ fn misses(label: &str, cases: &[Case], check: impl Fn(&Case) -> Option<bool>) ->
 /// `known` counts the misses that `docs/shell.md` accounts for: literal, indirect, false alarms.
 #[rstest]
 #[case::first("shell.jsonl", [0, 5, 0])]
+#[case::further("shell-further.jsonl", [3, 1, 0])]
 fn rates(#[case] file: &str, #[case] known: [usize; 3]) {
     let text = std::fs::read_to_string(format!("{}/tests/data/{file}", env!("CARGO_MANIFEST_DIR")))
         .unwrap();
