@@ -99,15 +99,13 @@ impl Hook {
         let discover =
             if self.fail_closed { Gate::discover } else { Gate::discover_unless_disabled };
         let gate = self.gate.get_or_init(|| discover(&self.host, &request.project, None));
+        let input = || self.harness.input(payload, &self.host, dir);
+        let respond = |verdict| conversation::respond(gate, request, &input, verdict, self.dry_run);
         let Event::PreTool(call) = &request.event else {
             // The call that just ended may have removed the only policy.
             let after_call = matches!(request.event, Event::PostTool { .. });
             let relevant = after_call || gate.has_policy() || !gate.errors().is_empty();
-            return Ok(if relevant {
-                conversation::respond(gate, request, None, self.dry_run)
-            } else {
-                Answer::default()
-            });
+            return Ok(if relevant { respond(None) } else { Answer::default() });
         };
 
         let soft_deadline = self.deadline - MARGIN;
@@ -132,7 +130,7 @@ impl Hook {
         {
             return Ok(Answer::default());
         }
-        let mut answer = conversation::respond(gate, request, Some(verdict.clone()), self.dry_run);
+        let mut answer = respond(Some(verdict.clone()));
         if let Some(error) = errors.first().filter(|_| !self.fail_closed) {
             let warning =
                 format!("weave: {error}. Part of the policy does not hold; run `weave validate`.");

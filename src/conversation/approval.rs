@@ -2,8 +2,10 @@
 
 use std::io;
 
-use super::{memory, record};
-use crate::call::Call;
+use serde_json::{Value, json};
+
+use super::{Context, memory, record};
+use crate::call::{Action, Call};
 use crate::classify;
 use crate::event::Request;
 use crate::host::Host;
@@ -24,15 +26,21 @@ pub(super) struct Approval<'a> {
     request: &'a Request,
     call: &'a Call,
     dry_run: bool,
+    input: Value,
     fingerprint: String,
     pub(super) id: String,
 }
 
 impl<'a> Approval<'a> {
-    pub(super) fn new(host: &'a Host, request: &'a Request, call: &'a Call, dry_run: bool) -> Self {
-        let fingerprint = fingerprint(call);
+    pub(super) fn new(context: Context<'a>, call: &'a Call) -> Self {
+        let (Context { gate, request, dry_run, .. }, input) = (context, (context.input)());
+        // The actions hold an unknown tool's `description`, which may well be data.
+        let mut whole = json!([call.capability.name(), call.actions, input]);
+        whole.sort_all_objects();
+        let cwd = call.cwd.as_os_str().as_encoded_bytes();
+        let fingerprint = state::fingerprint(&[whole.to_string().as_bytes(), cwd]);
         let id = fingerprint.chars().take(ID_LENGTH).collect();
-        Self { host, request, call, dry_run, fingerprint, id }
+        Self { host: gate.host(), request, call, dry_run, input, fingerprint, id }
     }
 
     /// Whether the user has approved this call, which uses up a single approval.
@@ -61,12 +69,24 @@ impl<'a> Approval<'a> {
         }
     }
 
+    /// What the call does, and then each part of its input which that leaves unsaid.
+    fn subject(&self) -> String {
+        let action = record::subject(self.call);
+        let mut lines = vec![action.to_string()];
+        if !matches!(self.call.actions.as_slice(), [Action::Arguments(_)]) {
+            spell_out("", &self.input, &action, &mut lines);
+        }
+        lines.join("\n")
+    }
+
     fn file(&self, reason: &str, limits: Vec<String>) -> io::Result<()> {
-        let (subject, cut) = record::subject(self.call, SUBJECT_LIMIT, classify::mask_certain);
+        let (subject, cut) =
+            record::excerpt(&self.subject(), SUBJECT_LIMIT, classify::mask_certain);
         let ((), saved) = tickets::shelf(self.host).update_unless(self.dry_run, &self.id, |slot| {
             let earlier = slot.take().filter(|ticket| ticket.fingerprint == self.fingerprint);
             *slot = Some(Ticket {
                 fingerprint: self.fingerprint.clone(),
+                call: fingerprint(self.call),
                 asked: state::now(),
                 harness: self.request.harness.to_owned(),
                 conversation: self.request.conversation.clone(),
@@ -85,6 +105,24 @@ impl<'a> Approval<'a> {
     }
 }
 
+/// Adds a `name: value` line for each value but `shown`, with a text's lines indented below it.
+fn spell_out(name: &str, value: &Value, shown: &str, lines: &mut Vec<String>) {
+    let mut member = |key: &dyn std::fmt::Display, value| {
+        let name = if name.is_empty() { key.to_string() } else { format!("{name}.{key}") };
+        spell_out(&name, value, shown, lines);
+    };
+    let name = if name.is_empty() { "input" } else { name };
+    match value {
+        Value::Object(fields) => fields.iter().for_each(|(key, value)| member(key, value)),
+        Value::Array(items) => items.iter().zip(1..).for_each(|(item, n)| member(&n, item)),
+        Value::String(text) if text == shown => {}
+        Value::String(text) if text.contains('\n') => {
+            lines.push(format!("{name}:\n    {}", text.trim_end().replace('\n', "\n    ")));
+        }
+        _ => lines.push(format!("{name}: {value}")),
+    }
+}
+
 /// Records the user's yes to the ticket that they were shown.
 pub(crate) fn approve(host: &Host, id: &str, shown: &Ticket, lasting: bool) -> io::Result<()> {
     let (same, saved) = tickets::shelf(host).update(id, |slot| {
@@ -99,8 +137,7 @@ pub(crate) fn approve(host: &Host, id: &str, shown: &Ticket, lasting: bool) -> i
         return Ok(());
     }
     let renew = |slot: &mut Option<memory::Memory>| {
-        slot.iter_mut()
-            .for_each(|memory| memory.counters.excuse(&shown.fingerprint, &shown.limits));
+        slot.iter_mut().for_each(|memory| memory.counters.excuse(&shown.call, &shown.limits));
     };
     memory::shelf(host).update(&shown.conversation_key, renew).1
 }

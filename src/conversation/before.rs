@@ -25,7 +25,7 @@ struct Ruling<'a> {
 }
 
 pub(super) fn answer(context: Context, call: &Call, verdict: &Verdict) -> Answer {
-    let Context { gate, request, dry_run } = context;
+    let Context { gate, request, dry_run, .. } = context;
     let deciding = verdict.deciding();
     let mut ruling = Ruling {
         context,
@@ -152,9 +152,8 @@ impl Ruling<'_> {
 
     /// The way to `weave approve`, for an ask that the harness cannot put to its user.
     fn approval(&self) -> Option<Approval<'_>> {
-        let Context { gate, request, dry_run } = self.context;
-        (self.answer.decision == Decision::Ask && !request.can_ask)
-            .then(|| Approval::new(gate.host(), request, self.call, dry_run))
+        (self.answer.decision == Decision::Ask && !self.context.request.can_ask)
+            .then(|| Approval::new(self.context, self.call))
     }
 
     /// False if the call has to wait for `weave approve`. Uses up the approval if there is one.

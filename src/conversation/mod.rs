@@ -16,6 +16,8 @@ mod usage;
 
 use std::time::Instant;
 
+use serde_json::Value;
+
 pub(crate) use approval::approve;
 pub(crate) use digest::digest;
 use limits::{Allowance, Counters, READING_TIME, Visit};
@@ -30,6 +32,8 @@ use crate::verdict::Verdict;
 struct Context<'a> {
     gate: &'a Gate,
     request: &'a Request,
+    /// Fetches the tool's input, which only an approval needs.
+    input: &'a dyn Fn() -> Value,
     /// Nothing is written or used up.
     dry_run: bool,
 }
@@ -38,10 +42,11 @@ struct Context<'a> {
 pub(crate) fn respond(
     gate: &Gate,
     request: &Request,
+    input: &dyn Fn() -> Value,
     verdict: Option<Verdict>,
     dry_run: bool,
 ) -> Answer {
-    let context = Context { gate, request, dry_run };
+    let context = Context { gate, request, input, dry_run };
     match &request.event {
         Event::PreTool(call) => before::answer(context, call, &verdict.unwrap_or_default()),
         Event::PostTool { call, output } => {

@@ -25,7 +25,7 @@ pub(super) enum Kept {
 
 /// The record of an allowed call, whose rules said `rules`.
 pub(super) fn new(gate: &Gate, request: &Request, call: &Call, rules: Decision) -> Record {
-    let (subject, kept) = subject(call, SUBJECT_LIMIT, classify::mask);
+    let (subject, kept) = excerpt(&subject(call), SUBJECT_LIMIT, classify::mask);
     let name = |text: &str| head(text, NAME_LIMIT).to_owned();
     let path = |path: &std::path::Path| head(&path.to_string_lossy(), SUBJECT_LIMIT).to_owned();
     let watched = gate.layers().iter().filter(|_| call.capability == Capability::ShellExec);
@@ -55,14 +55,18 @@ pub(super) fn new(gate: &Gate, request: &Request, call: &Call, rules: Decision) 
     }
 }
 
-/// All that the call asks for as one text, masked and then cut at `limit` characters.
-pub(super) fn subject(call: &Call, limit: usize, mask: fn(&str) -> Cow<str>) -> (String, Kept) {
-    let whole = match call.actions.as_slice() {
+/// All that the call asks for, as one text.
+pub(super) fn subject(call: &Call) -> Cow<'_, str> {
+    match call.actions.as_slice() {
         [Action::File { path, .. }] => Cow::Borrowed(path.as_str()),
         [only] => describe(only),
         many => Cow::Owned(many.iter().map(describe).collect::<Vec<_>>().join("\n")),
-    };
-    let mut scanned = head(&whole, limit + OVERLAP);
+    }
+}
+
+/// Masks `whole`, and then cuts it at `limit` characters.
+pub(super) fn excerpt(whole: &str, limit: usize, mask: fn(&str) -> Cow<str>) -> (String, Kept) {
+    let mut scanned = head(whole, limit + OVERLAP);
     if scanned.len() < whole.len() {
         // Half a token no longer looks like one, and masking may pull it in front of the cut.
         let whole_words = scanned.trim_end_matches(|c: char| c.is_ascii_graphic());

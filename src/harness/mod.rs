@@ -82,6 +82,11 @@ impl Harness {
         payload::decode(self.caller(payload), kind, payload, host, hook_dir)
     }
 
+    /// What the tool of a pre-tool payload was given, apart from descriptions.
+    pub(crate) fn input(&self, payload: &Value, host: &Host, hook_dir: &Path) -> Value {
+        payload::input(self.caller(payload), payload, host, hook_dir)
+    }
+
     /// Puts an answer in the caller's words. `payload` is null if it could not be read.
     pub(crate) fn encode(&self, kind: EventKind, payload: &Value, answer: &Answer) -> Reply {
         let caller = self.caller(payload);

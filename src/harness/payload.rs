@@ -41,7 +41,7 @@ impl Dialect {
     /// Claude Code's field names, which most others copy.
     pub(super) const COMMON: Self = Self {
         event: "hook_event_name",
-        other_events: &[("PostToolUseFailure", EventKind::PostToolUse)],
+        other_events: &[],
         project_var: None,
         project: "cwd",
         cwd: "cwd",
@@ -129,7 +129,8 @@ fn alternatives<'a>(value: &'a Value, keys: &str) -> impl Iterator<Item = &'a Va
 /// The event that the payload names, else the one that the command line did.
 pub(super) fn event_kind(harness: &Harness, told: EventKind, payload: &Value) -> Option<EventKind> {
     let Some(name) = text(payload, harness.dialect.event) else { return Some(told) };
-    let known = [harness.setup.events, harness.dialect.other_events, super::setup::COMMON_EVENTS];
+    let known =
+        [harness.setup.events, harness.dialect.other_events, super::setup::EVENTS_WITH_FAILURE];
     let mut known = known.into_iter().flatten();
     let found = known.find(|(event, _)| event.eq_ignore_ascii_case(name)).map(|&(_, kind)| kind);
     // Another spelling of the one event that matters must not pass for a foreign one.
@@ -140,16 +141,13 @@ pub(super) fn event_kind(harness: &Harness, told: EventKind, payload: &Value) ->
     })
 }
 
-pub(super) fn decode(
-    harness: &Harness,
+fn open<'a>(
+    harness: &'a Harness,
     kind: EventKind,
-    payload: &Value,
+    payload: &'a Value,
     host: &Host,
     hook_dir: &Path,
-) -> Result<Request, BadPayload> {
-    if !payload.is_object() {
-        return Err(BadPayload("the payload is not a JSON object".to_owned()));
-    }
+) -> Envelope<'a> {
     let dialect = &harness.dialect;
     let directory = |base: &Path, named: Option<&str>| match named {
         Some(named) => host.absolute(base, &local_path(named)),
@@ -171,7 +169,20 @@ pub(super) fn decode(
         input: at(payload, dialect.input).unwrap_or(&Value::Null),
     };
     (dialect.adjust)(&mut envelope, payload, host);
+    envelope
+}
 
+pub(super) fn decode(
+    harness: &Harness,
+    kind: EventKind,
+    payload: &Value,
+    host: &Host,
+    hook_dir: &Path,
+) -> Result<Request, BadPayload> {
+    if !payload.is_object() {
+        return Err(BadPayload("the payload is not a JSON object".to_owned()));
+    }
+    let (dialect, envelope) = (&harness.dialect, open(harness, kind, payload, host, hook_dir));
     let in_subagent = has(payload, dialect.subagent);
     let tool = || envelope.tool.ok_or_else(|| BadPayload("the payload names no tool".to_owned()));
     let call = |tool| {
@@ -213,6 +224,28 @@ pub(super) fn decode(
         can_ask: envelope.can_ask,
         event,
     })
+}
+
+/// The tool's input without the fields that only describe the call, which a model words anew
+/// each time that it repeats one.
+pub(super) fn input(harness: &Harness, payload: &Value, host: &Host, hook_dir: &Path) -> Value {
+    const DESCRIPTIONS: [&str; 9] = [
+        "description",
+        "explanation",
+        "justification",
+        "goal",
+        "summary",
+        "riskLevelReason",
+        "Description",
+        "toolAction",
+        "toolSummary",
+    ];
+    let envelope = open(harness, EventKind::PreToolUse, payload, host, hook_dir);
+    let mut input = unquote(envelope.input).into_owned();
+    if let Some(fields) = input.as_object_mut() {
+        fields.retain(|key, _| !DESCRIPTIONS.contains(&key.as_str()));
+    }
+    input
 }
 
 /// Some harnesses send a tool's input as JSON inside a string.

@@ -52,6 +52,15 @@ pub(crate) const COMMON_EVENTS: Events = &[
     ("SessionStart", EventKind::SessionStart),
 ];
 
+/// For a harness that sends another event in place of `PostToolUse` when a tool fails.
+pub(super) const EVENTS_WITH_FAILURE: Events = &[
+    ("PreToolUse", EventKind::PreToolUse),
+    ("PostToolUse", EventKind::PostToolUse),
+    ("PostToolUseFailure", EventKind::PostToolUse),
+    ("UserPromptSubmit", EventKind::PromptSubmit),
+    ("SessionStart", EventKind::SessionStart),
+];
+
 pub(crate) struct Setup {
     /// Programs on `PATH` that show the harness is in use.
     pub(crate) programs: &'static [&'static str],

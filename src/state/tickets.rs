@@ -13,8 +13,10 @@ pub(crate) const ECHO: f64 = 5.0;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Ticket {
-    /// Of the call and its directory. The id is its beginning.
+    /// Of the call, its directory and its whole input. The id is its beginning.
     pub(crate) fingerprint: String,
+    /// The fingerprint by which limits know the call, which leaves out the input.
+    pub(crate) call: String,
     pub(crate) asked: f64,
     pub(crate) harness: String,
     pub(crate) conversation: Option<String>,

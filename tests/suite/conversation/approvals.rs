@@ -58,6 +58,43 @@ fn an_approved_call_passes_once_in_its_directory() {
     assert_eq!(id_in(&codex(&world, "make all")), id);
 }
 
+#[rstest]
+#[case::content("gemini", "write_file", json!({ "file_path": "a", "content": "x\ny\n" }), "content", "| content:\r\n  |     x\r\n  |     y")]
+#[case::edit("opencode", "edit", json!({ "filePath": "a", "oldString": "x", "newString": "y" }), "newString", "| newString: \"y\"")]
+#[case::patch("codex", "apply_patch", json!({ "command": "*** Begin Patch\n*** Add File: a\n+x" }), "command", "|     +x")]
+#[case::subagent("opencode", "task", json!({ "subagent_type": "a", "prompt": "x" }), "prompt", "| prompt: \"x\"")]
+#[case::mcp("codex", "mcp__a__b", json!({ "title": "x", "description": "y" }), "description", "\"description\":\"y\"")]
+fn an_approval_covers_the_whole_input(
+    #[case] agent: &str,
+    #[case] tool: &str,
+    #[case] input: Value,
+    #[case] field: &str,
+    #[case] shown: &str,
+) {
+    use crate::harness::{hook, outcome, payload};
+    let world = world("## Capabilities\ndefault: ask\n");
+    let answer = |input: &Value| {
+        outcome(agent, &hook(&world, agent, &[], &payload(agent, tool, input.clone())))
+    };
+    let refusal = answer(&input).1;
+    let run = approve(&world, &refusal.split_once("`weave approve ").unwrap().1[..8], "y\n");
+    assert!(run.stdout.contains(shown), "{run:?}");
+
+    let other = with(input.clone(), field, format!("{}z", input[field].as_str().unwrap()));
+    assert_eq!(answer(&other).0, "deny");
+    let reordered = input.as_object().unwrap().clone().into_iter().rev().collect();
+    assert_eq!(answer(&Value::Object(reordered)).0, "allow");
+}
+
+#[test]
+fn a_repeated_call_may_be_described_anew() {
+    let world = world(SHELL_ASKS);
+    approve(&world, &id_in(&codex(&world, "make")), "y\n");
+    let mut call = world.shell_call("make");
+    call["tool_input"]["description"] = "Build, now that it is approved".into();
+    assert_eq!(world.before_in("codex", &call).decision(), "allow");
+}
+
 #[test]
 fn two_hooks_share_one_approval() {
     let world = world(SHELL_ASKS);
