@@ -100,12 +100,34 @@ pub(crate) struct Abilities {
     /// Its own prompt holds for at least some calls.
     pub(crate) ask: bool,
     pub(crate) redact: bool,
+    /// Output that reaches the model as it is, although `redact` is set.
+    pub(crate) unredacted: Option<&'static str>,
+    /// What the harness's own tools do without firing a hook.
+    pub(crate) unseen: &'static [Unseen],
     pub(crate) stop: bool,
     pub(crate) notice: bool,
     /// The model can be given text at the start of a conversation.
     pub(crate) digest: bool,
     pub(crate) subagent_types: bool,
     pub(crate) usage: Option<TranscriptFormat>,
+}
+
+/// A kind of tool call of which a harness tells no hook.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Unseen {
+    WebSearch,
+    Fetch,
+    Deletion,
+}
+
+impl Unseen {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::WebSearch => "web search",
+            Self::Fetch => "URL fetch",
+            Self::Deletion => "file deletion",
+        }
+    }
 }
 
 impl Abilities {
@@ -119,6 +141,8 @@ impl Abilities {
         ],
         ask: false,
         redact: false,
+        unredacted: None,
+        unseen: &[],
         stop: false,
         notice: false,
         digest: true,

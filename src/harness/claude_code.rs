@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::payload::{Dialect, has, text};
 use super::reply::{self, Reply};
-use super::setup::{Format, Hooks, Literal, Place, Scope, Setup, Step, Switch};
+use super::setup::{EVENTS_WITH_FAILURE, Format, Hooks, Literal, Place, Scope, Setup, Step, Switch};
 use super::tools::{self, Does, Meaning, Reading, Table, Toolbox};
 use super::{Harness, copilot, cursor, devin, vscode};
 use crate::call::Capability;
@@ -19,6 +19,7 @@ pub(super) static HARNESS: Harness = Harness {
     abilities: Abilities {
         ask: true,
         redact: true,
+        unredacted: Some("the output of a failed command"),
         stop: true,
         notice: true,
         subagent_types: true,
@@ -38,6 +39,7 @@ pub(super) static HARNESS: Harness = Harness {
             fail_closed: Some(("onFailure", Literal::Text("block"))),
             ..Hooks::COMMON
         }),
+        events: EVENTS_WITH_FAILURE,
         guarded: &[
             "**/.claude/settings.json",
             "**/.claude/settings.local.json",
@@ -52,7 +54,6 @@ pub(super) static HARNESS: Harness = Harness {
         steps: &[Step::in_project("Start Claude Code in the project's root and trust the folder.")],
         limits: &[
             "A skill's inline shell and an @file in a prompt fire no hook.",
-            "The output of a failed command cannot be redacted.",
             "--bare and --safe-mode run without hooks.",
         ],
         ..Setup::NONE

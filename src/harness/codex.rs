@@ -7,13 +7,15 @@ use super::payload::{Dialect, text};
 use super::reply::{self, Reply};
 use super::setup::{Format, Hooks, Installation, Literal, Place, Scope, Setup, Step, Switch};
 use super::tools::{Does, Table, Toolbox};
-use crate::event::{Abilities, Answer, EventKind, TranscriptFormat};
+use crate::event::{Abilities, Answer, EventKind, TranscriptFormat, Unseen};
 
 pub(super) static HARNESS: Harness = Harness {
     id: "codex",
     name: "Codex",
     abilities: Abilities {
         redact: true,
+        unredacted: Some("the output of a command that is still running"),
+        unseen: &[Unseen::WebSearch],
         notice: true,
         usage: Some(TranscriptFormat::Codex),
         ..Abilities::BASIC
@@ -64,8 +66,7 @@ pub(super) static HARNESS: Harness = Harness {
             },
         ],
         limits: &[
-            "Input to a running process (write_stdin) and hosted web search fire no hook.",
-            "Output of a command that is still running cannot be redacted.",
+            "Input to a running process (write_stdin) fires no hook.",
             "A changed hook has to be trusted again.",
         ],
         ..Setup::NONE

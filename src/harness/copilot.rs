@@ -22,6 +22,7 @@ pub(super) static HARNESS: Harness = Harness {
     abilities: Abilities {
         ask: true,
         redact: true,
+        unredacted: Some("the error of a failed tool"),
         subagent_types: true,
         usage: Some(TranscriptFormat::Copilot),
         ..Abilities::BASIC
@@ -45,6 +46,7 @@ pub(super) static HARNESS: Harness = Harness {
         events: &[
             ("preToolUse", EventKind::PreToolUse),
             ("postToolUse", EventKind::PostToolUse),
+            ("postToolUseFailure", EventKind::PostToolUse),
             ("userPromptSubmitted", EventKind::PromptSubmit),
             ("sessionStart", EventKind::SessionStart),
         ],

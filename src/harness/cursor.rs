@@ -14,6 +14,7 @@ use crate::host::Host;
 
 const SHELL_EVENT: &str = "beforeShellExecution";
 const MCP_EVENT: &str = "beforeMCPExecution";
+const FAILURE_EVENT: &str = "postToolUseFailure";
 
 pub(super) static HARNESS: Harness = Harness {
     id: "cursor",
@@ -38,6 +39,7 @@ pub(super) static HARNESS: Harness = Harness {
             (SHELL_EVENT, EventKind::PreToolUse),
             (MCP_EVENT, EventKind::PreToolUse),
             ("postToolUse", EventKind::PostToolUse),
+            (FAILURE_EVENT, EventKind::PostToolUse),
             ("beforeSubmitPrompt", EventKind::PromptSubmit),
             ("sessionStart", EventKind::SessionStart),
         ],
@@ -50,7 +52,6 @@ pub(super) static HARNESS: Harness = Harness {
     dialect: Dialect {
         other_events: &[
             ("beforeReadFile", EventKind::PreToolUse),
-            ("postToolUseFailure", EventKind::PostToolUse),
         ],
         project: "workspace_roots.0|cwd",
         conversation: "conversation_id",
@@ -89,7 +90,14 @@ fn adjust<'a>(envelope: &mut Envelope<'a>, payload: &'a Value, host: &Host) {
     let mcp_tool = envelope.tool.and_then(|tool| tool.strip_prefix("MCP:"));
     match event {
         SHELL_EVENT => (envelope.tool, envelope.input) = (Some("Shell"), payload),
-        "beforeReadFile" => (envelope.tool, envelope.input) = (Some("Read"), payload),
+        "beforeReadFile" => {
+            (envelope.tool, envelope.identity) = (Some("Read"), Identity::Like(&Does::Read(".")));
+            envelope.input = payload.get("file_path").unwrap_or(&Value::Null);
+        }
+        // It also follows a refusal, which must not pass for the user's consent.
+        FAILURE_EVENT if !matches!(text(payload, "failure_type"), Some("error" | "timeout")) => {
+            envelope.kind = None;
+        }
         _ => {}
     }
     if envelope.tool == Some("Shell") {

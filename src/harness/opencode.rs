@@ -32,11 +32,11 @@ pub(super) static HARNESS: Harness = Harness {
 };
 
 pub(super) const ABILITIES: Abilities =
-    Abilities { redact: true, notice: true, subagent_types: true, ..Abilities::BASIC };
+    Abilities { redact: true, unredacted: Some("the error of a failed tool"), notice: true, subagent_types: true, ..Abilities::BASIC };
 
 pub(super) const SETUP: Setup = Setup {
     format: Format::Plugin(include_str!("plugins/opencode.js")),
-    limits: &["--pure runs without plugins.", "The error of a failed tool cannot be redacted."],
+    limits: &["--pure runs without plugins."],
     ..Setup::NONE
 };
 

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::payload::Dialect;
 use super::reply::{self, Reply};
-use super::setup::{Format, Literal, Place, Scope, Setup, Step, Switch};
+use super::setup::{EVENTS_WITH_FAILURE, Format, Literal, Place, Scope, Setup, Step, Switch};
 use super::tools::{Does, Table, Toolbox};
 use super::{Harness, claude_code, gemini};
 use crate::event::{Abilities, Answer, EventKind};
@@ -15,6 +15,7 @@ pub(super) static HARNESS: Harness = Harness {
     abilities: Abilities {
         ask: true,
         redact: true,
+        unredacted: Some("the output of a failed command"),
         notice: true,
         subagent_types: true,
         ..Abilities::BASIC
@@ -28,6 +29,7 @@ pub(super) static HARNESS: Harness = Harness {
             Place::new(Scope::Project, ".qwen/settings.json"),
         ],
         format: Format::Hooks(gemini::HOOKS),
+        events: EVENTS_WITH_FAILURE,
         guarded: &["**/.qwen/settings.json", "@/settings.json", "/etc/qwen-code/**"],
         switches: &[Switch {
             files: &["@/settings.json", ".qwen/settings.json", "/etc/qwen-code/settings.json"],
@@ -40,7 +42,6 @@ pub(super) static HARNESS: Harness = Harness {
         limits: &[
             "An @file in a prompt fires no hook.",
             "The hook runs after Qwen's own prompt, so a call can be approved there and then denied.",
-            "The output of a failed command cannot be redacted.",
         ],
         ..Setup::NONE
     },

@@ -8,7 +8,7 @@ use super::setup::{Format, Hooks, Layout, Literal, Place, Scope, Setup, Step};
 use super::tools::{Does, Table, Toolbox};
 use super::{Harness, devin};
 use crate::event::EventKind::{self, PostToolUse, PreToolUse, PromptSubmit};
-use crate::event::{Abilities, Answer};
+use crate::event::{Abilities, Answer, Unseen};
 use crate::host::Host;
 
 pub(super) static HARNESS: Harness = Harness {
@@ -18,6 +18,7 @@ pub(super) static HARNESS: Harness = Harness {
         events: &[PreToolUse, PostToolUse, PromptSubmit],
         notice: true,
         digest: false,
+        unseen: &[Unseen::WebSearch, Unseen::Fetch, Unseen::Deletion],
         ..Abilities::BASIC
     },
     setup: Setup {
@@ -47,7 +48,6 @@ pub(super) static HARNESS: Harness = Harness {
         ],
         guarded: &["**/.devin/hooks.json", "**/.windsurf/hooks.json", "**/windsurf/hooks.json"],
         steps: &[Step::always("Trust the workspace: Restricted Mode runs no hooks.")],
-        limits: &["URL fetches, web search and file deletion have no event."],
         ..Setup::NONE
     },
     dialect: Dialect {

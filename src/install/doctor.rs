@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::document::Document;
 use super::hooks::Entries;
 use super::{Installed, Installer, State, disk, on_path, probe};
+use crate::harness::Harness;
 use crate::harness::setup::{Format, Installation, Literal, Location, MARKER, Scope, Step};
 use crate::host::Host;
 use crate::{files, platform, state};
@@ -82,13 +83,23 @@ impl Exam<'_> {
                 self.init(" --matcher '*'"),
             )
         }));
-        findings.extend(self.hook.site.harness.setup.limits.iter().copied().map(Finding::note));
-        if !self.hook.site.harness.abilities.digest {
-            let advice = "The model gets no digest of the rules here; `weave init --agent agents` puts one in AGENTS.md.";
-            findings.push(Finding::note(advice));
-        }
+        findings.extend(self.limits());
         findings.sort_by_key(|finding| finding.level);
         (probe, findings)
+    }
+
+    /// What weave cannot see or do in this harness.
+    fn limits(&self) -> Vec<Finding> {
+        let Harness { setup, abilities, name, .. } = self.hook.site.harness;
+        let mut notes: Vec<_> = setup.limits.iter().copied().map(str::to_owned).collect();
+        let unseen = abilities.unseen.iter();
+        notes.extend(unseen.map(|tool| format!("{name}'s own {} fires no hook.", tool.name())));
+        notes.extend(abilities.unredacted.map(|what| format!("No hook can redact {what}.")));
+        if !abilities.digest {
+            let advice = "`weave init --agent agents` puts one in AGENTS.md";
+            notes.push(format!("The model gets no digest of the rules here; {advice}."));
+        }
+        notes.into_iter().map(Finding::note).collect()
     }
 
     /// The steps that the user may still have to take, and whether that is known for sure.

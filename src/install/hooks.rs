@@ -117,8 +117,8 @@ impl<'a> Entries<'a> {
                 self.take_out(&mut document, extra)?;
             }
             // On Cursor's narrower events a matcher would mean something else.
-            let takes_matcher = is_tool_event(kind)
-                && events.iter().find(|other| other.1 == kind) == Some(&(event, kind));
+            let takes_matcher =
+                kind == EventKind::PostToolUse || events.first() == Some(&(event, kind));
             let old = of_event(&document).pop();
             let unasked = old.as_ref().map_or(kept.clone(), |old| old.matcher.clone());
             let matcher = installer

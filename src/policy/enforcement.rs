@@ -5,9 +5,11 @@ use std::fmt;
 use serde::Serialize;
 
 use super::words::{self, Key, Keyword};
-use super::{Limit, Located, Policy, ResponseKind, Section, SectionKind};
+use super::{FileRule, Limit, Located, Policy, ResponseKind, Rule, Section, SectionKind};
 use crate::classify::Class;
-use crate::event::{Abilities, EventKind, TranscriptFormat};
+use crate::effect::Op;
+use crate::event::{Abilities, EventKind, TranscriptFormat, Unseen};
+use crate::rules::Glob;
 use crate::verdict::Decision;
 
 /// A harness that lets a hook do everything, which leaves weave's own limits.
@@ -75,6 +77,16 @@ pub(crate) fn report(policy: &Policy, harness: &Abilities) -> Vec<Entry> {
             {
                 none("no hook runs here, so the rules are only advice to the model")
             }
+            (Status::Enforced, reason) => {
+                let unseen =
+                    harness.unseen.iter().filter(|tool| stops(policy, section, key, **tool));
+                match unseen.map(|tool| tool.name()).collect::<Vec<_>>().as_slice() {
+                    [] => (Status::Enforced, reason),
+                    tools => {
+                        part(&format!("no hook sees this harness's own {}", tools.join(" or ")))
+                    }
+                }
+            }
             holding => holding,
         };
         let key = match key {
@@ -120,6 +132,57 @@ fn holding(policy: &Policy, harness: &Abilities, section: SectionKind, key: Key)
         Key::SeverityThreshold => full("a deny at or above it sets off the responses"),
         Key::Unresolved => full("for commands that weave cannot follow"),
         Key::Classify => full("for files that a call is seen to send"),
+    }
+}
+
+/// Whether the key is meant to stop some calls of `tool`.
+fn stops(policy: &Policy, section: SectionKind, key: Key, tool: Unseen) -> bool {
+    /// With `exempts`, a rule that `covers` the tool keeps all its calls from the default.
+    fn restricts<T>(
+        section: &Option<Section<T>>,
+        key: Key,
+        covers: impl Fn(&Rule<T>) -> bool,
+        exempts: bool,
+    ) -> bool {
+        let Some(section) = section else { return false };
+        let mut rules = section.rules.iter().filter(|rule| covers(rule));
+        let default = section.default.as_ref().map_or(Decision::Deny, |default| default.value);
+        match key {
+            Key::Rules(listed @ (Decision::Ask | Decision::Deny)) => {
+                rules.any(|rule| rule.decision == listed)
+            }
+            // With no `default` to mark, the allow list is what shuts out the rest.
+            Key::Rules(_) if section.default.is_some() => false,
+            Key::Rules(_) | Key::Default => {
+                default != Decision::Allow && !(exempts && rules.next().is_some())
+            }
+            _ => false,
+        }
+    }
+    let names = match tool {
+        Unseen::WebSearch => ["web_search", "WebSearch"],
+        Unseen::Fetch => ["http_request", "WebFetch"],
+        Unseen::Deletion => ["file_write", "Write"],
+    };
+    let is_named = |entry: &String| {
+        names.iter().any(|name| entry.eq_ignore_ascii_case(name) || Glob::new(entry).matches(name))
+    };
+    match (section, tool) {
+        (SectionKind::Capabilities, _) => {
+            let covers =
+                |rule: &Rule<_>| is_named(&rule.subject) && !rule.except.iter().any(is_named);
+            restricts(&policy.capabilities, key, covers, true)
+        }
+        (SectionKind::Network, Unseen::Fetch) => restricts(&policy.network, key, |_| true, false),
+        (SectionKind::Filesystem, Unseen::Deletion) => {
+            let covers = |rule: &Rule<FileRule>| {
+                matches!(rule.subject.op, None | Some(Op::Write | Op::Delete))
+            };
+            restricts(&policy.filesystem, key, covers, false)
+        }
+        (SectionKind::Data, Unseen::WebSearch | Unseen::Fetch) => matches!(key, Key::Rules(_)),
+        (SectionKind::Limits, Unseen::Fetch) => key == Key::Limit(Limit::ExternalServices),
+        _ => false,
     }
 }
 
@@ -175,7 +238,10 @@ fn redaction(policy: &Policy, harness: &Abilities) -> Holding {
         return none("this harness does not let a hook rewrite a tool's output");
     }
     let redacted = policy.data.as_ref().map_or(&[][..], |data| &data.redact);
-    let otherwise = full("for well-formed patterns in tool output");
+    let otherwise = match harness.unredacted {
+        Some(output) => part(&format!("{output} reaches the model as it is")),
+        None => full("for well-formed patterns in tool output"),
+    };
     let all = redacted.iter().map(|redaction| &redaction.class);
     classes(all, has_pattern, "not recognised by content", otherwise)
 }

@@ -79,7 +79,8 @@ pub const CODEX: Program = Program {
                     --dangerously-bypass-approvals-and-sandbox";
         start(world, line, &[("SCRIPTED_KEY", KEY)])
     },
-    shell: |command| call("exec_command", json!({ "cmd": command })),
+    // The longest wait, since a command that outlasts it answers before the post-tool hook.
+    shell: |command| call("exec_command", json!({ "cmd": command, "yield_time_ms": 30_000 })),
     write: |path, text| {
         let path = path.display();
         let patch = format!("*** Begin Patch\n*** Add File: {path}\n+{text}\n*** End Patch\n");

@@ -94,10 +94,12 @@ pub fn the_model_never_gets_a_redacted_token(program: &Program) {
 
 pub fn a_call_limit_stops_the_model(program: &Program) {
     let world = world("## Behavioral Limits\nmaxToolCalls: 2");
-    let script = ["touch one", "touch two", "touch three"].map(program.shell);
+    let script = ["touch one", "touch two", "touch three", "touch four"].map(program.shell);
     let heard = play(program, &world, &[], script.to_vec());
 
-    assert_eq!(["one", "two", "three"].map(|name| exists(&world, name)), [true, true, false]);
+    // The fourth shows that no event after the refusal passed for the user's consent.
+    let made = ["one", "two", "three", "four"].map(|name| exists(&world, name));
+    assert_eq!(made, [true, true, false, false]);
     assert_told(&heard.results[2], &["WARD:", "maxToolCalls"]);
 }
 
@@ -139,9 +141,18 @@ pub fn an_approved_call_runs(program: &Program) {
 }
 
 pub fn the_model_hears_of_an_unseen_write(program: &Program) {
+    hears_of_a_write_before(program, "true");
+}
+
+/// Some harnesses send another event after a command that fails.
+pub fn the_model_hears_of_a_failed_command_s_write(program: &Program) {
+    hears_of_a_write_before(program, "false");
+}
+
+fn hears_of_a_write_before(program: &Program, last: &str) {
     let world = world(RULES);
     world.write("project/locked/version", "1\n");
-    world.write("project/Makefile", "bump:\n\t@echo 1.1 > locked/version\n");
+    world.write("project/Makefile", format!("bump:\n\t@echo 1.1 > locked/version; {last}\n"));
     let heard = play(program, &world, &[], vec![(program.shell)("make bump")]);
 
     assert_eq!(world.read("project/locked/version"), "1.1\n");

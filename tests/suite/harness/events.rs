@@ -112,6 +112,35 @@ fn only_the_user_s_prompt_starts_a_limit_again(
 }
 
 #[rstest]
+#[case("claude-code", "PostToolUseFailure", "", "allow")]
+#[case("qwen", "PostToolUseFailure", "", "allow")]
+#[case("copilot", "postToolUseFailure", "", "allow")]
+#[case("cursor", "postToolUseFailure", "error", "allow")]
+#[case::refused("cursor", "postToolUseFailure", "permission_denied", "ask")]
+fn a_call_that_ran_and_failed_was_agreed_to(
+    #[case] agent: &str,
+    #[case] event: &str,
+    #[case] failure: &str,
+    #[case] next: &str,
+) {
+    let world = World::new().with_policy(ward("## Behavioral Limits\nmaxToolCalls: 2"));
+    let report = world.weave(&["init", "--agent", agent, "--json"]).json();
+    let settings = world.read(report["hooks"][0]["path"].as_str().unwrap());
+    let settings: Value = serde_json::from_str(&settings).unwrap();
+    assert!(settings["hooks"][event].to_string().contains(" hook post-tool-use "), "{settings}");
+
+    let call = |n: u8| acting(agent, "shell", &format!("make {n}")).unwrap();
+    assert_eq!([1, 2, 3].map(|n| decide(&world, agent, &call(n))), ["allow", "allow", "ask"]);
+    let mut failed = call(3);
+    if agent != "copilot" {
+        failed["hook_event_name"] = event.into();
+    }
+    failed["failure_type"] = failure.into();
+    hook(&world, agent, &["post-tool-use"], &failed);
+    assert_eq!(decide(&world, agent, &call(4)), next);
+}
+
+#[rstest]
 #[case("claude-code", "/continue", false)]
 #[case("gemini", "/continue", false)]
 #[case("pi", "/stop", true)]

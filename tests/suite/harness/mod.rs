@@ -4,6 +4,7 @@ mod callers;
 mod events;
 mod samples;
 mod tools;
+mod unseen;
 mod verdicts;
 
 use serde_json::{Value, json};

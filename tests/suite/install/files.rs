@@ -139,7 +139,7 @@ fn an_older_install_is_refreshed_where_it_stands(#[case] command: &str, #[case] 
     let hooks = &settings(&world, SETTINGS)["hooks"];
     let line = format!("{WEAVE} hook pre-tool-use --agent claude-code # WEAVE_WARD_HOOK");
     assert_eq!(hooks["PreToolUse"], json!([group(&line, 30), group("mine", 1)]));
-    assert_eq!(hooks.as_object().unwrap().len(), 4);
+    assert_eq!(hooks.as_object().unwrap().len(), 5);
     assert!(!world.home.join(".claude/settings.json.weave-backup").exists());
 }
 

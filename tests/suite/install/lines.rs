@@ -121,8 +121,13 @@ fn a_matcher_is_kept_until_another_is_given() {
         ("init --matcher *", "*"),
     ] {
         ok(&world, command);
-        let groups = &settings(&world, SETTINGS)["hooks"]["PreToolUse"];
-        assert_eq!((groups.as_array().unwrap().len(), &groups[0]["matcher"]), (1, &json!(matcher)));
+        for event in ["PreToolUse", "PostToolUse", "PostToolUseFailure"] {
+            let groups = &settings(&world, SETTINGS)["hooks"][event];
+            assert_eq!(
+                (groups.as_array().unwrap().len(), &groups[0]["matcher"]),
+                (1, &json!(matcher))
+            );
+        }
     }
 }
 

@@ -105,7 +105,8 @@ fn validate_says_what_is_never_enforced() {
 
 #[rstest]
 #[case("claude-code", "maxCostUSD", "enforced")]
-#[case("claude-code", "redact", "enforced")]
+#[case("gemini", "redact", "enforced")]
+#[case("claude-code", "redact", "partly_enforced")]
 #[case("claude-code", "egressDeny", "partly_enforced")]
 #[case("claude-code", "blockchain", "not_enforced")]
 #[case("claude-code", "onViolation", "not_enforced")]
