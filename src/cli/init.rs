@@ -66,7 +66,7 @@ impl Change {
     ) -> Self {
         let (result, status, advice) = match error {
             InstallError::InTheWay { .. } => (
-                "left alone",
+                "left_alone",
                 Status::Failure,
                 format!(". It was left alone; --force would {verb}."),
             ),
@@ -112,6 +112,13 @@ pub(super) fn run(args: Args, host: &Host) -> Outcome {
     let mut installer = Installer::around(host, &dir)?.fail_closed(args.fail_closed);
     installer.matcher.clone_from(&args.matcher);
     installer.force = args.force;
+
+    // Only a warning, since the harnesses' dialects differ from this one at the edges.
+    if args.matcher.as_deref().is_some_and(|text| text != "*" && regex::Regex::new(text).is_err()) {
+        output::warning(format_args!(
+            "the matcher does not look like a regular expression, so it may match no tool"
+        ));
+    }
 
     let mut changes = Vec::new();
     for harness in args.agent.harnesses(&installer) {
@@ -192,7 +199,6 @@ fn install(
         let renewed =
             harness.setup.steps.iter().filter(|step| step.after_change && changed && old.is_some());
         change.steps.extend(renewed.map(|step| step.text.to_owned()));
-        change.steps.dedup();
     }
     if !args.json {
         match args.dry_run {
@@ -228,8 +234,11 @@ fn next_steps(changes: &[Change], others: &[&str], gate: &Gate, fail_closed: boo
     if changes.iter().any(|change| !change.steps.is_empty()) {
         say!("\n{BOLD}Still to do{BOLD:#}");
     }
-    for change in changes {
-        change.steps.iter().for_each(|step| say!("  {}: {}", change.agent, lines(step)));
+    let mut told = std::collections::HashSet::new();
+    for step in changes.iter().flat_map(|change| &change.steps).filter(|step| told.insert(*step)) {
+        let sharing = changes.iter().filter(|change| change.steps.contains(step));
+        let agents: Vec<_> = sharing.map(|change| change.agent).collect();
+        say!("  {}: {}", agents.join(", "), lines(step));
     }
     if !others.is_empty() {
         say!("\nAlso found: {}. To guard them too: weave init --agent detected", others.join(", "));

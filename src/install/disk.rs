@@ -5,6 +5,8 @@ use std::fs::{self, File, Metadata};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use tempfile::NamedTempFile;
+
 use super::{InstallError, Installer};
 use crate::harness::setup::MARKER;
 use crate::{files, platform};
@@ -47,14 +49,17 @@ impl Plan {
         // Writing to where a link leads keeps the link.
         let real = files::resolve(&std::path::absolute(&self.path)?);
         let old = fs::metadata(&real).ok();
+        // The new file is staged first, so that no backup is left where it cannot be written.
+        let staged = self.after.as_ref().map(|text| {
+            make_parents(&real, installer)?;
+            stage(&real, text, old.as_ref())
+        });
+        let staged = staged.transpose()?;
         if let (Some(backup), Some(before)) = (self.backup(), &self.before) {
-            replace(&backup, before, old.as_ref())?;
+            stage(&backup, before, old.as_ref())?.persist(&backup)?;
         }
-        match &self.after {
-            Some(text) => {
-                make_parents(&real, installer)?;
-                replace(&real, text, old.as_ref())?;
-            }
+        match staged {
+            Some(file) => drop(file.persist(&real)?),
             None => fs::remove_file(&real)?,
         }
         if self.removes {
@@ -91,24 +96,28 @@ fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
     name.into()
 }
 
-/// Puts `text` at `path` in one step, with the mode and owner of `like`.
-fn replace(path: &Path, text: &str, like: Option<&Metadata>) -> io::Result<()> {
+/// A file with `text` that can take the place of `path` in one step, with the mode and owner
+/// of `like`.
+fn stage(path: &Path, text: &str, like: Option<&Metadata>) -> io::Result<NamedTempFile> {
     let dir = path.parent().unwrap_or(path);
     let mut builder = tempfile::Builder::new();
     builder.prefix(".").suffix(TEMPORARY_SUFFIX);
     // Settings can hold keys, so a copy starts out private. A new file gets the usual mode.
-    let mut file = match like {
-        Some(_) => builder.tempfile_in(dir)?,
-        None => builder.make_in(dir, |path| File::create_new(path))?,
+    let made = match like {
+        Some(_) => builder.tempfile_in(dir),
+        None => builder.make_in(dir, |path| File::create_new(path)),
     };
+    let mut file = made.map_err(|error| {
+        let kind = error.kind();
+        io::Error::new(kind, format!("no file can be made in {}: {kind}", dir.display()))
+    })?;
     file.write_all(text.as_bytes())?;
     if let Some(like) = like {
         platform::copy_owner(like, file.as_file());
         file.as_file().set_permissions(like.permissions())?;
     }
     file.as_file().sync_all()?;
-    file.persist(path)?;
-    Ok(())
+    Ok(file)
 }
 
 /// The directories above `path` that an install may have made.

@@ -278,8 +278,7 @@ impl Exam<'_> {
 
     fn doubles(&self, all: &[Installed]) -> Vec<Finding> {
         let site = &self.hook.site;
-        let twice =
-            format!("double registration: {} runs weave twice for each call", site.harness.name);
+        let twice = format!("double registration: {} has weave's hook twice", site.harness.name);
         let also_runs = |other: &&Installed| match other.site.harness.id == site.harness.id {
             true => (other.site.place.scope as u8) < site.place.scope as u8,
             false => site.harness.setup.also_runs.iter().any(|(id, scopes)| {
@@ -289,7 +288,7 @@ impl Exam<'_> {
         let double = |other: &Installed| {
             let file = self.installer.host.shorten(&other.site.path);
             let fix = format!(
-                "The verdicts are the same. To save the time, run `weave disable --agent {} --scope {}`.",
+                "One is enough. To remove this one, run `weave disable --agent {} --scope {}`.",
                 site.harness.id, site.place.scope
             );
             Finding::warning(format!("{twice}, also from {file}"), fix)

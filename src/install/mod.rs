@@ -149,7 +149,8 @@ impl Installer {
             Format::Advice => sealed::install_advice(text, self),
         };
         let after = Some(after.map_err(|cause| site.invalid(cause))?);
-        let mut plans = vec![Plan { path: site.path.clone(), before, after, removes: false }];
+        let plan = Plan { path: site.path.clone(), before, after, removes: false };
+        let mut plans = vec![self.if_writable(site, plan)?];
         for other in self.siblings(site).filter(|other| other.path != site.path) {
             plans.extend(self.plan_removal(&other)?);
         }
@@ -172,7 +173,17 @@ impl Installer {
             Format::Advice => sealed::remove_advice(&text, original),
         };
         let after = after.map_err(|cause| site.invalid(cause))?;
-        Ok(Some(Plan { path: site.path.clone(), before: Some(text), after, removes: true }))
+        let plan = Plan { path: site.path.clone(), before: Some(text), after, removes: true };
+        self.if_writable(site, plan).map(Some)
+    }
+
+    /// Replacing a file needs no permission on the file itself, but its owner has said no.
+    fn if_writable(&self, site: &Site, plan: Plan) -> Result<Plan, InstallError> {
+        let read_only = site.path.metadata().is_ok_and(|file| file.permissions().readonly());
+        match read_only && plan.changes() && !self.force {
+            true => Err(site.in_the_way("this file is read-only".to_owned())),
+            false => Ok(plan),
+        }
     }
 
     /// Every hook of weave's that a harness would find from this project.

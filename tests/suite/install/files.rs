@@ -38,6 +38,64 @@ fn link_mode_and_indentation_stay() {
 }
 
 #[test]
+fn a_dangling_link_is_followed_and_left_as_it_was() {
+    let world = World::new();
+    fs::create_dir(world.home.join(".claude")).unwrap();
+    symlink("../dotfiles/claude/settings.json", world.home.join(SETTINGS)).unwrap();
+    let before = tree(&world.home);
+    ok(&world, "init");
+    assert!(world.read("dotfiles/claude/settings.json").contains("WEAVE_WARD_HOOK"));
+    ok(&world, "disable");
+    assert_eq!(tree(&world.home), before);
+}
+
+#[test]
+fn a_read_only_file_is_left_alone_unless_forced() {
+    let world = World::new();
+    let file = world.write(SETTINGS, MINE);
+    fs::set_permissions(&file, fs::Permissions::from_mode(0o444)).unwrap();
+    let before = tree(&world.home);
+    let run = world.weave(&["init", "--json"]);
+    assert_eq!((run.code, &run.json()["hooks"][0]["result"]), (1, &json!("left_alone")));
+    assert!(run.stderr.contains("read-only"), "{run:?}");
+    assert_eq!(tree(&world.home), before);
+
+    ok(&world, "init --force");
+    ok(&world, "init");
+    assert_eq!(world.weave(&["disable"]).code, 1);
+    ok(&world, "disable --force");
+    assert_eq!(tree(&world.home), before);
+    assert!(fs::metadata(file).unwrap().permissions().readonly());
+}
+
+#[rstest]
+#[case::crlf("{\r\n  \"a\": 1\r\n}\r\n")]
+#[case::marked_and_unterminated("\u{feff}{\"a\":1}")]
+#[case::repeated_key("{\"hooks\": {}, \"hooks\": {\"Stop\": []}}\n\n")]
+#[case::huge_number("{ \"a\": 123456789012345678901234567890, \"b\": \"\\u00e9\\/\" }")]
+#[case::empty("")]
+fn a_file_as_editors_save_it_is_restored(#[case] text: &str) {
+    let world = World::new();
+    world.write(SETTINGS, text);
+    let before = tree(&world.home);
+    ok(&world, "init");
+    assert_eq!(state(&world), "current");
+    let installed = world.read(SETTINGS);
+    assert!(!text.contains('\r') || !installed.replace("\r\n", "").contains('\n'), "{installed}");
+    ok(&world, "disable");
+    assert_eq!(tree(&world.home), before);
+}
+
+#[test]
+fn init_names_a_shared_step_once_and_doubts_a_broken_matcher() {
+    let agents = "claude-code,codex";
+    let run = World::new().weave(&["init", "--agent", agents, "--scope=project", "--matcher=("]);
+    assert_eq!(run.stdout.matches("is not on PATH").count(), 1, "{run:?}");
+    assert!(run.stdout.contains("  claude-code, codex: Add "), "{run:?}");
+    assert!(run.stderr.contains("may match no tool"), "{run:?}");
+}
+
+#[test]
 fn what_the_user_adds_later_stays() {
     let world = World::new();
     world.write(SETTINGS, MINE);
@@ -233,8 +291,7 @@ fn harnesses_are_detected_and_chosen() {
     assert_eq!(world.weave(&["init", "--agent", "codex", "--scope", "local"]).code, 2);
 }
 
-/// A limit on file size kills the process in the middle of a write: first the backup's, then the
-/// new file's, until there is room for both.
+/// A limit on file size kills the process ever later in its write, until there is room.
 #[test]
 fn an_install_killed_midway_leaves_the_old_file_or_the_new() {
     let world = World::new();
