@@ -14,7 +14,7 @@ use crate::wire::ToolCall;
 use crate::world::{WEAVE, World, ward};
 
 /// Far more than any run needs, because a slow machine must not fail a test.
-const PATIENCE: Duration = Duration::from_secs(300);
+const PATIENCE: Duration = Duration::from_secs(900);
 
 /// A furnished project with this policy, and weave and the harnesses on its `PATH`.
 pub fn world(policy: &str) -> World {
