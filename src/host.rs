@@ -46,6 +46,10 @@ impl Host {
         Some(value.as_str()).filter(|value| !value.is_empty())
     }
 
+    pub(crate) fn var_names(&self) -> impl Iterator<Item = &str> {
+        self.vars.iter().map(|(name, _)| name.as_str())
+    }
+
     /// The directory that `variable` names, else `fallback` under the home directory.
     pub(crate) fn dir(&self, variable: &str, fallback: &str) -> PathBuf {
         match self.var(variable).map(Path::new) {

@@ -10,10 +10,6 @@ use super::stream::Stream;
 use super::syntax::{Word, is_name};
 use super::text::Text;
 
-/// The inherited variables that a listing of the environment is searched for.
-const CREDENTIALS: &str = "ANTHROPIC_API_KEY API_KEY API_TOKEN AWS_ACCESS_KEY_ID \
-    AWS_SECRET_ACCESS_KEY DATABASE_URL GEMINI_API_KEY GH_TOKEN GITHUB_TOKEN GITLAB_TOKEN \
-    GOOGLE_API_KEY HF_TOKEN NPM_TOKEN OPENAI_API_KEY SLACK_TOKEN STRIPE_SECRET_KEY";
 const ATTRIBUTES: [(char, Attribute); 4] = [
     ('A', Attribute::Associative),
     ('i', Attribute::Integer),
@@ -68,8 +64,8 @@ impl Shell<'_> {
         }
         self.print(&Stream::line(&Text::unknown()));
         let own = state.variables.keys().map(String::as_str);
-        let inherited = CREDENTIALS.split(' ').filter(|name| self.host.var(name).is_some());
-        for name in own.chain(inherited).collect::<BTreeSet<_>>() {
+        let host = self.host;
+        for name in own.chain(host.var_names()).collect::<BTreeSet<_>>() {
             let value = state.value(name, self.host).unwrap_or_default();
             self.print(&Stream::line(&value.with(format!("{name}={}", value.text))).loosened());
         }
