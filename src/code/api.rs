@@ -220,6 +220,7 @@ pub(super) enum Property {
     Arguments(bool),
     /// Where modules are looked for.
     SearchPath,
+    StandardInput,
     Script,
     ScriptDirectory,
     /// Of a path object.

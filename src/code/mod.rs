@@ -37,6 +37,8 @@ pub(crate) struct Source<'a> {
     /// The arguments after the script or code; `None` for one that is not known.
     pub(crate) args: &'a [Option<String>],
     pub(crate) cwd: &'a Path,
+    /// Whether its standard input is a download.
+    pub(crate) fed_download: bool,
 }
 
 /// One thing that source does. Paths may be relative to the directory it was started in.

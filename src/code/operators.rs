@@ -202,6 +202,8 @@ impl Machine<'_> {
             Property::Text(text) => Value::text(text),
             Property::Script => text(script.as_deref().unwrap_or(&directory.join("[eval]"))),
             Property::ScriptDirectory => text(directory),
+            Property::StandardInput if self.source.fed_download => Value::Download,
+            Property::StandardInput => Value::Unknown,
             Property::SearchPath => self.lasting("path", vec![text(directory)], false),
             Property::Arguments(whole) => {
                 let mut words = Vec::new();

@@ -151,7 +151,9 @@ fn source(shell: &mut Shell, _: &str, words: &[Text], state: State) -> States {
 fn command(shell: &mut Shell, _: &str, words: &[Text], state: State) -> States {
     let args = parse("a=", words);
     if args.has("v V") {
-        args.operands.iter().for_each(|name| shell.print(&Stream::line(name)));
+        for name in &args.operands {
+            shell.print(&Stream::line(&state.program_path(name, shell.host)));
+        }
         return vec![state.with_status(None)];
     }
     shell
@@ -159,11 +161,11 @@ fn command(shell: &mut Shell, _: &str, words: &[Text], state: State) -> States {
         .unwrap_or_else(|| vec![state])
 }
 
-/// The path of a program means the same as its name.
 fn locate(shell: &mut Shell, _: &str, words: &[Text], state: State) -> States {
     let args = parse("", words);
     let path = args.operands.first().filter(|_| args.has("p P"));
-    shell.print(&Stream::line(path.unwrap_or(&Text::unknown())));
+    let path = path.map_or_else(Text::unknown, |name| state.program_path(name, shell.host));
+    shell.print(&Stream::line(&path));
     vec![state.with_status(None)]
 }
 

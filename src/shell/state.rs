@@ -199,6 +199,14 @@ impl State {
             .map(|variable| element(&variable, "0").cloned().unwrap_or_default())
     }
 
+    /// Where a program is found on `PATH`, or else where it usually is.
+    pub(super) fn program_path(&self, name: &Text, host: &Host) -> Text {
+        let search = self.value("PATH", host).unwrap_or_default();
+        let mut places = search.split(':').map(|directory| Path::new(directory).join(&name.text));
+        let found = places.find(|path| path.is_absolute() && path.is_file());
+        found.as_deref().map_or_else(|| Text::from("/usr/bin").child(name), Text::from)
+    }
+
     pub(super) fn set(&mut self, name: &str, value: Text) {
         self.steered |= steers(self.referent(name)) && !matches!(&*value, "" | "cat" | "0" | "1");
         self.options.dotglob |= name == "GLOBIGNORE" && !value.is_empty();

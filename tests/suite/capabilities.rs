@@ -147,3 +147,13 @@ fn tools_meet_the_same_guard() {
     assert_eq!([write(&world, "WARD.md"), write(&world, crate::world::WEAVE)], ["ask", "ask"]);
     assert_eq!(write(&World::new(), "WARD.md"), "allow");
 }
+
+#[rstest]
+#[case("which weave")]
+#[case("command -v weave")]
+#[case("type -p weave")]
+fn the_binary_is_guarded_when_a_command_looks_it_up(#[case] lookup: &str) {
+    let bin = std::path::Path::new(crate::world::WEAVE).parent().unwrap();
+    let world = with("## Capabilities\ndefault: allow").with_var("PATH", bin);
+    assert_eq!(world.bash(&format!("cp a \"$({lookup})\"")), "ask");
+}

@@ -143,6 +143,7 @@ pub(super) const CALLS: &[Row] = &[
     ("os environ", "getenv get", "key default", Compute(C::Variable)),
     ("sys", "argv", "", Is(V::Arguments(true))),
     ("sys", "path", "", Is(V::SearchPath)),
+    ("sys", "stdin", "", Is(V::StandardInput)),
     ("sys", "executable", "", Is(V::Text("python3"))),
     (".", "__file__", "", Is(V::Script)),
     (".", "__name__", "", Is(V::Text("__main__"))),

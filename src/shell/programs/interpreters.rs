@@ -335,6 +335,7 @@ fn interpret(run: &mut Run, language: Language, code: &Code, arguments: &[Text])
         file: file.as_ref().and_then(|place| place.known()),
         args: &arguments.iter().map(known).collect::<Vec<_>>(),
         cwd: Path::new(&run.state.cwd.text),
+        fed_download: run.shell.input().is_some_and(|input| input.source.download),
     };
     // Of the variables that the command has set, the code is shown those that are full paths.
     let set = run.state.variables.keys().filter(|name| code.text.contains(*name));

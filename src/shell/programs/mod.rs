@@ -135,7 +135,12 @@ fn unknown(run: &mut Run, args: &Args) {
 impl Run<'_, '_> {
     fn apply(&mut self, program: &'static Program, words: &[Text]) {
         let args = Args::parse(program.options, program.syntax, words);
-        let asks = |word: &Text| among("--help --version -help -version", word);
+        // `sort -V` is a filter, and `python -V` is not.
+        let asks = |word: &Text| {
+            among("--help --version -help -version", word)
+                || args.has("version")
+                || (&**word == "-V" && self.shell.input().is_none())
+        };
         if matches!(words, [word] if asks(word)) {
             self.role = Role::ReadOnly;
             return;

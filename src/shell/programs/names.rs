@@ -1,6 +1,5 @@
 //! The programs that print names of files, which later words are made from.
 
-use std::path::Path;
 use std::time::SystemTime;
 
 use super::args::Args;
@@ -77,11 +76,7 @@ pub(super) fn realpath(run: &mut Run, args: &Args) {
 /// A program that is found is still that program, wherever it is.
 pub(super) fn which(run: &mut Run, args: &Args) {
     for name in &args.operands {
-        let search = run.variable("PATH").unwrap_or_default();
-        let mut places = search.split(':').map(|directory| Path::new(directory).join(&name.text));
-        let found = places.find(|path| path.is_absolute() && path.is_file());
-        let usual = || Text::from("/usr/bin").child(name);
-        run.print(&Stream::line(&found.as_deref().map_or_else(usual, Text::from)));
+        run.print(&Stream::line(&run.state.program_path(name, run.shell.host)));
     }
 }
 

@@ -89,7 +89,7 @@ pub(super) fn launch(run: &mut Run, args: &Args) {
     }
     if args.has("m module") {
         words.splice(..0, ["python".into(), "-m".into()]);
-    } else if name.ends_with(".py") {
+    } else if name.ends_with(".py") || &**name == "-" {
         words.insert(0, "python".into());
     }
     // It needs no allowance of its own if the program has to have one.

@@ -6,7 +6,7 @@ use super::super::entry::{Program, family, hazardous, program, reader, wrapper};
 use super::super::{archives, changes, databases, formatters, interpreters, services, wrappers};
 use crate::effect::Hazard::PackagePublish;
 
-const NODE: &str = "e,eval= p,print= r,require=maybe import=maybe loader= input-type= env-file=read C,conditions= title=";
+const NODE: &str = "version,v e,eval= p,print= r,require=maybe import=maybe loader= input-type= env-file=read C,conditions= title=";
 const PYTHON: &str = "py pyi";
 const WEB: &str = "js jsx mjs cjs ts tsx vue";
 const C: &str = "c h cc cpp hpp";
