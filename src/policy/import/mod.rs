@@ -4,7 +4,6 @@ mod rule;
 
 use std::path::Path;
 
-use jsonc_parser::cst::CstRootNode;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -85,9 +84,10 @@ pub(crate) fn claude_code(
     project: &Path,
     host: &Host,
 ) -> Result<Import, Error> {
-    let settings = CstRootNode::parse(settings, &Default::default())
+    let settings = jsonc_parser::parse_to_ast(settings, &Default::default(), &Default::default())
         .map_err(|error| Error::Json(error.to_string()))?
-        .to_serde_value();
+        .value
+        .map(Value::from);
     let permissions =
         settings.as_ref().and_then(|settings| settings.get("permissions")?.as_object());
     let places = Places::new(source, project, host);
