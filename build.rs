@@ -1,4 +1,4 @@
-//! Links the release binary statically on Linux with glibc, where that is possible.
+//! Links the release binary statically on x86-64 Linux with glibc, where that is possible.
 //!
 //! The hook is a new process for every tool call, and loading shared libraries and applying
 //! relocations takes longer than the decision does. Cargo has no stable way for a package to ask
@@ -21,11 +21,13 @@ fn main() -> io::Result<()> {
     println!("cargo::rerun-if-env-changed=WEAVE_LINK");
     let var = |name| env::var(name).unwrap_or_default();
     let wanted = var("PROFILE") == "release"
-        && var("TARGET").ends_with("-linux-gnu")
+        && var("TARGET") == "x86_64-unknown-linux-gnu"
         && var("TARGET") == var("HOST")
         && var("WEAVE_LINK") != "dynamic"
         && var("RUSTC_LINKER").is_empty()
-        && !var("CARGO_CFG_TARGET_FEATURE").contains("crt-static");
+        && !var("CARGO_CFG_TARGET_FEATURE").contains("crt-static")
+        // Before 2.34, glibc is several more libraries, which have no stand-in here.
+        && library("libpthread.so").is_none();
     let Some(scripts) = wanted.then(linker_scripts).flatten() else { return Ok(()) };
 
     let dir = PathBuf::from(var("OUT_DIR"));
@@ -41,13 +43,13 @@ fn main() -> io::Result<()> {
 /// `None` if the system lacks one of the archives, as some do until an extra package is installed.
 fn linker_scripts() -> Option<Vec<(&'static str, String)>> {
     let script = |archives: &[&str]| {
-        let paths: Option<Vec<String>> = archives.iter().map(|name| archive(name)).collect();
+        let paths: Option<Vec<String>> = archives.iter().map(|name| library(name)).collect();
         Some(format!("GROUP({})\n", paths?.join(" ")))
     };
     STAND_INS.iter().map(|(name, archives)| Some((*name, script(archives)?))).collect()
 }
 
-fn archive(name: &str) -> Option<String> {
+fn library(name: &str) -> Option<String> {
     let output = Command::new("cc").arg(format!("-print-file-name={name}")).output().ok()?;
     let path = PathBuf::from(String::from_utf8(output.stdout).ok()?.trim());
     (path.is_absolute() && path.is_file()).then(|| format!("\"{}\"", path.display()))
