@@ -18,13 +18,16 @@ const STAND_INS: [(&str, &[&str]); 3] = [
 
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
+    println!("cargo::rerun-if-changed=hot-code.ld");
     println!("cargo::rerun-if-env-changed=WEAVE_LINK");
     let var = |name| env::var(name).unwrap_or_default();
     let wanted = var("PROFILE") == "release"
         && var("TARGET") == "x86_64-unknown-linux-gnu"
         && var("TARGET") == var("HOST")
         && var("WEAVE_LINK") != "dynamic"
+        // Not every linker reads these scripts.
         && var("RUSTC_LINKER").is_empty()
+        && !var("CARGO_ENCODED_RUSTFLAGS").contains("link")
         && !var("CARGO_CFG_TARGET_FEATURE").contains("crt-static")
         // Before 2.34, glibc is several more libraries, which have no stand-in here.
         && library("libpthread.so").is_none();
@@ -34,7 +37,9 @@ fn main() -> io::Result<()> {
     for (name, script) in scripts {
         fs::write(dir.join(name), script)?;
     }
-    for flag in [&format!("-L{}", dir.display()), "-static", "-no-pie"] {
+    // Code that a hook runs is put together, so that fewer pages of the binary are mapped.
+    let layout = format!("-T{}/hot-code.ld", var("CARGO_MANIFEST_DIR"));
+    for flag in [&format!("-L{}", dir.display()), "-static", "-no-pie", &layout] {
         println!("cargo::rustc-link-arg-bins={flag}");
     }
     Ok(())
