@@ -10,7 +10,7 @@ const FLOORS: [&[&str]; 12] = [
     &["cli", "fuzz"],
     &["hook", "doctor"],
     &["install"],
-    &["conversation"],
+    &["conversation", "undo", "checks", "sandbox"],
     &["harness", "state"],
     &["gate"],
     &["authoring"],
