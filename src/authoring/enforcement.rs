@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::classify::Class;
 use crate::model::effect::Op::{Delete, Write};
-use crate::model::{Abilities, Decision, EventKind, TranscriptFormat, Unseen};
+use crate::model::{Abilities, Decision, EventKind, Granting, TranscriptFormat, Unseen};
 use crate::policy::ResponseKind::{Alert, NotifyHuman, Rollback, Terminate};
 use crate::policy::words::{Key, Keyword};
 use crate::policy::{FileRule, Limit, Located, Policy, Rule, Section, SectionKind, words};
@@ -16,7 +16,9 @@ use crate::policyset::Glob;
 pub(crate) const AT_BEST: Abilities = Abilities {
     ask: true,
     redact: true,
-    stop: true,
+    terminate: true,
+    context_before_call: true,
+    grant: Granting::BeforeCall,
     notice: true,
     subagent_types: true,
     usage: Some(TranscriptFormat::ClaudeCode),
@@ -251,7 +253,7 @@ fn responses(policy: &Policy, harness: &Abilities) -> Holding {
     let responses = &policy.on_violation;
     let gap = |kind| match kind {
         Rollback => Some("weave cannot undo anything"),
-        Terminate if !harness.stop => Some("a hook cannot end the turn here"),
+        Terminate if !harness.terminate => Some("a hook cannot end the turn here"),
         Alert | NotifyHuman if !harness.notice => {
             Some("a hook cannot show the user a message here")
         }

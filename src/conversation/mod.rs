@@ -28,7 +28,7 @@ pub(crate) use digest::digest;
 pub(crate) use logging::replay;
 
 use crate::gate::Gate;
-use crate::model::{Answer, Event, Request, Verdict};
+use crate::model::{Answer, Event, EventKind, Request, Verdict};
 use crate::state::{Shelf, Shelved};
 use crate::system::escape;
 
@@ -59,13 +59,16 @@ impl Exchange<'_> {
                 Answer::PreTool(before::answer(self, call, verdict.unwrap_or(&Verdict::default())))
             }
             Event::PostTool { call, output } => after::answer(self, call, output),
-            Event::Prompt { from_user } => {
+            Event::Prompt { from_user, .. } => {
                 if *from_user && !self.request.in_subagent {
                     self.count(|counters| counters.new_prompt(self.request));
                 }
-                Answer::Prompt { notice: self.notice() }
+                Answer::Prompt { context: None, notice: self.notice() }
             }
-            Event::SessionStart => start::answer(self),
+            Event::SessionStart { .. } => start::answer(self),
+            Event::Stop { .. } => Answer::neutral(EventKind::Stop, None),
+            Event::PreCompact => Answer::neutral(EventKind::PreCompact, None),
+            Event::Permission(_) => Answer::neutral(EventKind::PermissionRequest, None),
             Event::Other(kind) => Answer::neutral(*kind, None),
         }
     }

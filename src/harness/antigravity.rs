@@ -22,7 +22,7 @@ pub(super) static HARNESS: Harness = Harness {
         crash_blocks: true,
         ..Hooks::COMMON
     }),
-    events: ["PreToolUse", "PostToolUse", "", "SessionStart"],
+    events: ["PreToolUse", "PostToolUse", "", "SessionStart", "", "", ""],
     switches: &[Switch::any(&[OWN_FILE], "weave.enabled", "false")],
     steps: &[UserStep::in_project("Trust the workspace; /hooks lists what loaded.")],
     limits: &["There is no prompt event, so limits count over the whole conversation."],

@@ -10,8 +10,10 @@ pub(super) static HARNESS: Harness = Harness {
         ask: true,
         redact: true,
         unredacted: Some("the output of a failed command"),
-        stop: true,
+        terminate: true,
         notice: true,
+        context_before_call: true,
+        grant: Granting::BeforeCall,
         subagent_types: true,
         usage: Some(TranscriptFormat::ClaudeCode),
         ..Abilities::BASIC
@@ -43,6 +45,8 @@ pub(super) static HARNESS: Harness = Harness {
     payload: PayloadLayout {
         project_var: Some("CLAUDE_PROJECT_DIR"),
         guest,
+        // A program that is not recognised may read a grant as more than it is here.
+        adjust: |envelope| envelope.can_grant &= has(envelope.payload, "permission_mode"),
         ..PayloadLayout::COMMON
     },
     tools: Toolbox::new(&[TOOLS]),
@@ -133,5 +137,11 @@ fn workflow(input: &Value, _: &Path) -> Reading {
 pub(super) fn reply(payload: &Value, answer: &Answer) -> Reply {
     let (word, output) = (reply::ask_or_deny(answer), answer.output().cloned());
     let specific = reply::permission(word, answer).with("updatedToolOutput", output);
-    reply::notice(answer).stop(answer.stop_reason()).specific(answer, payload, specific).reply()
+    let specific =
+        if answer.grants() { specific.set("permissionDecision", "allow") } else { specific };
+    reply::notice(answer)
+        .go_on(answer)
+        .stop(answer.stop_reason())
+        .specific(answer, payload, specific)
+        .reply()
 }

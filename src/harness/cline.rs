@@ -6,13 +6,13 @@ use super::prelude::*;
 pub(super) static HARNESS: Harness = Harness {
     id: "cline",
     name: "Cline",
-    abilities: Abilities { redact: true, stop: true, ..Abilities::BASIC },
+    abilities: Abilities { redact: true, terminate: true, ..Abilities::BASIC },
     programs: &["cline"],
     home: ".cline",
     home_var: Some(("CLINE_DIR", "")),
     places: &[User.file("@/plugins/weave.js"), Project.file(".cline/plugins/weave.js")],
     format: Format::Plugin(include_str!("plugins/cline.js")),
-    events: ["tool_call", "tool_result", "", ""],
+    events: ["tool_call", "tool_result", "", "", "", "", ""],
     steps: &[UserStep::always("Restart Cline.")],
     limits: &[
         "Cline runs the call if a plugin takes over 3 s to answer or 8 s to load.",

@@ -27,7 +27,15 @@ pub(super) static HARNESS: Harness = Harness {
         crash_blocks: true,
         ..Hooks::COMMON
     }),
-    events: ["preToolUse", "postToolUse|postToolUseFailure", "userPromptSubmitted", "sessionStart"],
+    events: [
+        "preToolUse",
+        "postToolUse|postToolUseFailure",
+        "userPromptSubmitted",
+        "sessionStart",
+        "",
+        "",
+        "",
+    ],
     switches: &[Switch::any(SETTINGS, "disableAllHooks", "true")],
     also_runs: &[("claude-code", &[Project, Local]), ("vscode", &[User, Project])],
     steps: &[UserStep::in_project(

@@ -13,7 +13,7 @@ pub(super) static HARNESS: Harness = Harness {
     // Its own ask hangs a headless run, and nothing tells a hook which kind of run it is in.
     abilities: Abilities {
         redact: true,
-        stop: true,
+        terminate: true,
         notice: true,
         subagent_types: true,
         usage: Some(TranscriptFormat::Gemini),
@@ -24,7 +24,7 @@ pub(super) static HARNESS: Harness = Harness {
     home_var: Some(("GEMINI_CLI_HOME", ".gemini")),
     places: &[User.file("@/settings.json"), Project.file(".gemini/settings.json")],
     format: Format::Hooks(Hooks { crash_blocks: true, ..HOOKS }),
-    events: ["BeforeTool", "AfterTool", "BeforeAgent", "SessionStart"],
+    events: ["BeforeTool", "AfterTool", "BeforeAgent", "SessionStart", "", "", ""],
     switches: &[
         Switch::last(SETTINGS, "hooksConfig.enabled", "false"),
         Switch::any(SETTINGS, "hooksConfig.disabled", r#""weave""#),

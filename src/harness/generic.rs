@@ -9,7 +9,7 @@ use super::prelude::*;
 pub(super) static HARNESS: Harness = Harness {
     id: "generic",
     name: "Any other agent",
-    events: ["pre-tool", "post-tool", "prompt-submit", "session-start"],
+    events: ["pre-tool", "post-tool", "prompt-submit", "session-start", "stop", "pre-compact", ""],
     payload: PayloadLayout {
         event: "event",
         call_id: "raw.tool_use_id",
@@ -91,7 +91,7 @@ fn reply(_: &Value, answer: &Answer) -> Reply {
 
 /// The JSON Schemas of what the hook reads and of what it prints.
 pub(crate) fn schemas() -> Value {
-    let events = HARNESS.events.into_iter().chain(["session-end", "stop", "pre-compact"]);
+    let events = HARNESS.events().map(|(name, _)| name).chain(["session-end"]);
     let string = |description: &str| json!({ "type": "string", "description": description });
     let tool = json!({
         "type": "object",

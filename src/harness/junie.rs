@@ -19,7 +19,7 @@ pub(super) static HARNESS: Harness = Harness {
         fail_closed: || json!({ "blockOnError": true }),
         ..Hooks::COMMON
     }),
-    events: ["PreToolUse", "", "UserPromptSubmit", "SessionStart"],
+    events: ["PreToolUse", "", "UserPromptSubmit", "SessionStart", "", "", ""],
     steps: &[
         UserStep::in_project(
             "Start it as `junie --config-location .junie/config.json`, or the file is ignored.",

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::setup::{EVENTS_WITH_FAILURE, EventNames, SettingsPath, each_event, read_settings};
 use super::tools::{self, Identity, Toolbox, local_path};
 use super::{BadPayload, Harness};
-use crate::model::{Call, Event, EventKind, Request, Transcript};
+use crate::model::{Call, Event, EventKind, Granting, Request, Transcript};
 use crate::system::Host;
 
 /// Where a value may be: alternatives split by `|`, each a dotted path. A lone `.` is the root.
@@ -43,7 +43,7 @@ impl PayloadLayout {
     /// Claude Code's field names, which most others copy.
     pub(super) const COMMON: Self = Self {
         event: "hook_event_name",
-        other_events: [""; 4],
+        other_events: [""; 7],
         project_var: None,
         project: "cwd",
         cwd: "cwd",
@@ -74,6 +74,8 @@ pub(crate) struct Envelope<'a> {
     pub(super) call_id: Option<&'a str>,
     pub(super) transcript: Option<PathBuf>,
     pub(super) can_ask: bool,
+    pub(super) can_grant: bool,
+    pub(super) sent_back: bool,
     pub(super) tool: Option<&'a str>,
     pub(super) identity: Identity,
     pub(super) tools: &'a Toolbox,
@@ -129,9 +131,18 @@ impl Envelope<'_> {
             }
             (EventKind::PromptSubmit, _) => {
                 let prompt = at(payload, layout.prompt).and_then(Value::as_str);
-                Event::Prompt { from_user: !in_subagent && !prompt.is_some_and(is_automatic) }
+                let from_user = !in_subagent && !prompt.is_some_and(is_automatic);
+                Event::Prompt { from_user, text: prompt.unwrap_or("").to_owned() }
             }
-            (EventKind::SessionStart, _) => Event::SessionStart,
+            (EventKind::SessionStart, _) => {
+                Event::SessionStart { after_compaction: is(payload, "source", "compact") }
+            }
+            (EventKind::Stop, _) if !in_subagent => Event::Stop { sent_back: self.sent_back },
+            (EventKind::PreCompact, _) => Event::PreCompact,
+            (EventKind::PermissionRequest, Some(tool)) if self.can_grant => {
+                Event::Permission(self.call(tool)?)
+            }
+            (EventKind::Stop | EventKind::PermissionRequest, _) => Event::Other(self.kind),
         };
         let transcript = self.harness.abilities.usage.zip(self.transcript.clone());
         Ok(Request {
@@ -142,6 +153,8 @@ impl Envelope<'_> {
             in_subagent,
             transcript: transcript.map(|(format, path)| Transcript { path, format }),
             can_ask: self.can_ask,
+            can_grant: self.can_grant,
+            abilities: self.harness.abilities,
             event,
         })
     }
@@ -218,11 +231,17 @@ impl Harness {
         };
         let variable = layout.project_var.and_then(|name| host.var(name));
         let project = directory(hook_dir, variable.or_else(|| text(payload, layout.project)));
+        let kind = self.answer_kind(told, payload);
+        let can_grant = match harness.abilities.grant {
+            Granting::BeforeCall => kind == EventKind::PreToolUse,
+            Granting::OnRequest => kind == EventKind::PermissionRequest,
+            Granting::Never(_) => false,
+        };
         let mut envelope = Envelope {
             harness,
             payload,
             host,
-            kind: self.answer_kind(told, payload),
+            kind,
             foreign: self.event_kind(told, payload).is_none(),
             cwd: directory(&project, text(payload, layout.cwd)),
             project,
@@ -230,6 +249,8 @@ impl Harness {
             call_id: text(payload, layout.call_id),
             transcript: text(payload, "transcript_path").map(PathBuf::from),
             can_ask: harness.abilities.ask,
+            can_grant,
+            sent_back: is(payload, "stop_hook_active", true),
             tool: text(payload, layout.tool),
             identity: Identity::Own,
             tools: &harness.tools,

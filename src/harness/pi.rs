@@ -5,13 +5,27 @@ use super::prelude::*;
 pub(super) static HARNESS: Harness = Harness {
     id: "pi",
     name: "Pi",
-    abilities: Abilities { ask: true, redact: true, stop: true, notice: true, ..Abilities::BASIC },
+    abilities: Abilities {
+        ask: true,
+        redact: true,
+        terminate: true,
+        notice: true,
+        ..Abilities::BASIC
+    },
     programs: &["pi"],
     home: ".pi/agent",
     home_var: Some(("PI_CODING_AGENT_DIR", "")),
     places: &[User.file("@/extensions/weave.js"), Project.file(".pi/extensions/weave.js")],
     format: Format::Plugin(include_str!("plugins/pi.js")),
-    events: ["tool_call", "tool_result", "before_agent_start", "session_start|session_compact"],
+    events: [
+        "tool_call",
+        "tool_result",
+        "before_agent_start",
+        "session_start|session_compact",
+        "",
+        "",
+        "",
+    ],
     steps: &[
         UserStep::in_project(
             "Start `pi` in the project's root and run /trust; --print skips untrusted extensions.",

@@ -15,4 +15,4 @@ pub(super) use crate::model::answer::Answer;
 pub(super) use crate::model::call::{Action, Capability};
 pub(super) use crate::model::effect::Op;
 pub(super) use crate::model::event::EventKind::*;
-pub(super) use crate::model::event::{Abilities, TranscriptFormat, Unseen};
+pub(super) use crate::model::event::{Abilities, Granting, TranscriptFormat, Unseen};

@@ -54,6 +54,11 @@ impl Fields {
         self.verdict(("continue", false), ("stopReason", reason))
     }
 
+    /// Sends the agent back to work, in the form that most harnesses share.
+    pub(super) fn go_on(self, answer: &Answer) -> Self {
+        self.verdict(("decision", "block"), ("reason", answer.go_on()))
+    }
+
     pub(super) fn reply(self) -> Reply {
         if self.0.is_empty() { Reply::default() } else { self.reply_even_if_empty() }
     }

@@ -52,14 +52,21 @@ pub(crate) const OWN_FILE: SettingsPath = "";
 pub(super) const EVERY_SCOPE: &[Scope] = &[Scope::User, Scope::Project, Scope::Local];
 
 /// What a harness calls each of [`EventKind::ALL`]: none, one or several names split by `|`.
-pub(super) type EventNames = [&'static str; 4];
+pub(super) type EventNames = [&'static str; 7];
 
 pub(super) const COMMON_EVENTS: EventNames =
-    ["PreToolUse", "PostToolUse", "UserPromptSubmit", "SessionStart"];
+    ["PreToolUse", "PostToolUse", "UserPromptSubmit", "SessionStart", "Stop", "PreCompact", ""];
 
 /// For a harness that sends another event in place of `PostToolUse` when a tool fails.
-pub(super) const EVENTS_WITH_FAILURE: EventNames =
-    ["PreToolUse", "PostToolUse|PostToolUseFailure", "UserPromptSubmit", "SessionStart"];
+pub(super) const EVENTS_WITH_FAILURE: EventNames = [
+    "PreToolUse",
+    "PostToolUse|PostToolUseFailure",
+    "UserPromptSubmit",
+    "SessionStart",
+    "Stop",
+    "PreCompact",
+    "",
+];
 
 pub(super) fn each_event(names: EventNames) -> impl Iterator<Item = (&'static str, EventKind)> {
     let kinds = names.into_iter().zip(EventKind::ALL);

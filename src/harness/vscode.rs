@@ -8,7 +8,7 @@ pub(super) static HARNESS: Harness = Harness {
     name: "VS Code",
     abilities: Abilities {
         ask: true,
-        stop: true,
+        terminate: true,
         notice: true,
         subagent_types: true,
         ..Abilities::BASIC

@@ -30,6 +30,9 @@ pub(super) static HARNESS: Harness = Harness {
         "post_run_command|post_write_code|post_read_code|post_mcp_tool_use",
         "pre_user_prompt",
         "",
+        "",
+        "",
+        "",
     ],
     steps: &[UserStep::always("Trust the workspace: Restricted Mode runs no hooks.")],
     payload: PayloadLayout {

@@ -95,7 +95,9 @@ impl Hook {
             let advice = "Part of the policy does not hold; run `weave validate`.";
             tell(&mut answer, &format!("weave: {error}. {advice}"));
         }
-        if gate.has_policy() && matches!(request.event, Event::PreTool(_) | Event::SessionStart) {
+        if gate.has_policy()
+            && matches!(request.event, Event::PreTool(_) | Event::SessionStart { .. })
+        {
             for (name, file) in &host.ignored {
                 let why = format!("since {} may have set it", host.shorten(file));
                 tell(&mut answer, &format!("weave: {name} is ignored, {why}."));
@@ -174,11 +176,16 @@ impl Hook {
     fn reply(&self, mut answer: Answer) -> Reply {
         let shown = |text: &mut Option<String>| *text = text.as_deref().map(escape_lines);
         shown(answer.notice_mut());
+        if let Some(context) = answer.context_mut() {
+            shown(context);
+        }
         match &mut answer {
-            Answer::PreTool(PreToolAnswer { reason: text, .. })
-            | Answer::PostTool { context: text, .. }
-            | Answer::SessionStart { context: text, .. } => shown(text),
-            Answer::Prompt { .. } => {}
+            Answer::PreTool(PreToolAnswer { reason, grant, .. }) => {
+                shown(reason);
+                *grant &= self.reached.request.get().is_some_and(|request| request.can_grant);
+            }
+            Answer::Stop { go_on, .. } => shown(go_on),
+            _ => {}
         }
         let notice = answer.notice().map(str::to_owned);
         let mut reply = self.harness.encode(self.payload(), answer);

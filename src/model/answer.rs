@@ -4,8 +4,8 @@ use serde_json::Value;
 
 use crate::model::{Decision, EventKind};
 
-/// Only a call can be refused: a refusal of a later event would drop a prompt or loop a turn.
-/// `context` is text for the model, and `notice` is text for the user.
+/// Only a call can be refused: a refusal of a later event would drop a prompt or block a
+/// compaction. `context` is text for the model, and `notice` is text for the user.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Answer {
     PreTool(PreToolAnswer),
@@ -16,10 +16,24 @@ pub(crate) enum Answer {
         notice: Option<String>,
     },
     Prompt {
+        context: Option<String>,
         notice: Option<String>,
     },
     SessionStart {
         context: Option<String>,
+        notice: Option<String>,
+    },
+    /// `go_on` is the reason, for the model, why the turn may not end yet.
+    Stop {
+        go_on: Option<String>,
+        notice: Option<String>,
+    },
+    PreCompact {
+        notice: Option<String>,
+    },
+    /// Without a grant, the harness prompts as it would have.
+    Permission {
+        grant: bool,
         notice: Option<String>,
     },
 }
@@ -29,6 +43,9 @@ pub(crate) struct PreToolAnswer {
     /// Ask only where the request says that the harness can.
     pub(crate) decision: Decision,
     pub(crate) reason: Option<String>,
+    /// Skip the harness's own prompt. It counts only with an allow, where the request can grant.
+    pub(crate) grant: bool,
+    pub(crate) context: Option<String>,
     pub(crate) notice: Option<String>,
     /// The notice already tells of this deny.
     pub(crate) alerted: bool,
@@ -44,8 +61,11 @@ impl Answer {
                 Self::PreTool(PreToolAnswer { notice, ..PreToolAnswer::default() })
             }
             EventKind::PostToolUse => Self::PostTool { output: None, context: None, notice },
-            EventKind::PromptSubmit => Self::Prompt { notice },
+            EventKind::PromptSubmit => Self::Prompt { context: None, notice },
             EventKind::SessionStart => Self::SessionStart { context: None, notice },
+            EventKind::Stop => Self::Stop { go_on: None, notice },
+            EventKind::PreCompact => Self::PreCompact { notice },
+            EventKind::PermissionRequest => Self::Permission { grant: false, notice },
         }
     }
 
@@ -60,11 +80,30 @@ impl Answer {
             Self::PostTool { .. } => EventKind::PostToolUse,
             Self::Prompt { .. } => EventKind::PromptSubmit,
             Self::SessionStart { .. } => EventKind::SessionStart,
+            Self::Stop { .. } => EventKind::Stop,
+            Self::PreCompact { .. } => EventKind::PreCompact,
+            Self::Permission { .. } => EventKind::PermissionRequest,
         }
     }
 
     pub(crate) fn asks(&self) -> bool {
         matches!(self, Self::PreTool(answer) if answer.decision == Decision::Ask)
+    }
+
+    pub(crate) fn grants(&self) -> bool {
+        match self {
+            Self::PreTool(answer) => answer.grant && answer.decision == Decision::Allow,
+            Self::Permission { grant, .. } => *grant,
+            _ => false,
+        }
+    }
+
+    /// Why the turn may not end yet.
+    pub(crate) fn go_on(&self) -> Option<&str> {
+        match self {
+            Self::Stop { go_on, .. } => go_on.as_deref(),
+            _ => None,
+        }
     }
 
     /// Why the call may not simply run. Some harnesses ignore a deny with no reason.
@@ -96,9 +135,21 @@ impl Answer {
 
     pub(crate) fn context(&self) -> Option<&str> {
         match self {
-            Self::PostTool { context, .. } | Self::SessionStart { context, .. } => {
-                context.as_deref()
-            }
+            Self::PreTool(PreToolAnswer { context, .. })
+            | Self::Prompt { context, .. }
+            | Self::PostTool { context, .. }
+            | Self::SessionStart { context, .. } => context.as_deref(),
+            _ => None,
+        }
+    }
+
+    /// `None` for an event that has no such text.
+    pub(crate) fn context_mut(&mut self) -> Option<&mut Option<String>> {
+        match self {
+            Self::PreTool(PreToolAnswer { context, .. })
+            | Self::Prompt { context, .. }
+            | Self::PostTool { context, .. }
+            | Self::SessionStart { context, .. } => Some(context),
             _ => None,
         }
     }
@@ -107,7 +158,10 @@ impl Answer {
         match self {
             Self::PreTool(PreToolAnswer { notice, .. })
             | Self::PostTool { notice, .. }
-            | Self::Prompt { notice }
+            | Self::Prompt { notice, .. }
+            | Self::Stop { notice, .. }
+            | Self::PreCompact { notice }
+            | Self::Permission { notice, .. }
             | Self::SessionStart { notice, .. } => notice,
         }
     }
@@ -128,7 +182,10 @@ impl Answer {
         match self {
             Self::PreTool(PreToolAnswer { notice, .. })
             | Self::PostTool { notice, .. }
-            | Self::Prompt { notice }
+            | Self::Prompt { notice, .. }
+            | Self::Stop { notice, .. }
+            | Self::PreCompact { notice }
+            | Self::Permission { notice, .. }
             | Self::SessionStart { notice, .. } => notice.as_deref(),
         }
     }

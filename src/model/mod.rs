@@ -19,7 +19,7 @@ pub(crate) use effect::{
     Address, Analysis, Certainty, Command, Data, Effect, Kind, Op, Role, Target,
 };
 pub(crate) use event::{
-    Abilities, Event, EventKind, Request, Transcript, TranscriptFormat, Unseen,
+    Abilities, Event, EventKind, Granting, Request, Transcript, TranscriptFormat, Unseen,
 };
 pub(crate) use excerpt::Excerpt;
 pub(crate) use flow::{Flow, Sifting};

@@ -1,5 +1,7 @@
 //! Payloads, the hook process and the settings files that register it.
 
+use std::time::Duration;
+
 use super::Cap;
 
 /// A larger payload meets the hook's fail mode.
@@ -11,3 +13,7 @@ pub(crate) const SETTINGS_BYTES: u64 = 16 << 20;
 pub(crate) const PROBE_SECONDS: Cap = Cap::count(10, "no answer within {} seconds");
 /// A search tool's longer pattern is not kept, so it may match any line.
 pub(crate) const PATTERN_BYTES: usize = 1024;
+
+/// All that a hook may spend after a call, and at the end of a turn. Checks run then.
+pub(crate) const AFTER_CALL_TIME: Duration = Duration::from_secs(570);
+pub(crate) const TURN_END_TIME: Duration = Duration::from_secs(1770);
