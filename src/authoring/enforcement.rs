@@ -132,6 +132,12 @@ fn holding(policy: &Policy, harness: &Abilities, section: SectionKind, key: Key)
         Key::SeverityThreshold => full("a deny at or above it sets off the responses"),
         Key::Unresolved => full("for commands that weave cannot follow"),
         Key::Classify => full("for files that a call is seen to send"),
+        Key::Extends => full("each of these is judged too, and the strictest verdict wins"),
+        Key::ProtectedBranches => {
+            full("for git commands that a call runs, if a rule names `git_protected_branch`")
+        }
+        Key::AutoApprove => none("no call is granted"),
+        Key::Undo => none("no file is saved"),
     }
 }
 
@@ -168,7 +174,7 @@ fn restricts<T>(
 ) -> bool {
     let Some(section) = section else { return false };
     let mut listed = section.rules.iter().filter(|rule| covers(rule)).map(|rule| rule.decision);
-    let is_closed = section.default.is_none_or(|default| default.value != Decision::Allow);
+    let is_closed = section.default.map_or(!section.defers, |it| it.value != Decision::Allow);
     match key {
         Key::Rules(list @ (Decision::Ask | Decision::Deny)) => listed.any(|it| it == list),
         // With no `default` to mark, the allow list is what shuts out the rest.

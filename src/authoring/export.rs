@@ -65,6 +65,10 @@ impl Policy {
             Key::Redact => json!(self.data.redact),
             Key::OnViolation => json!(self.on_violation),
             Key::Downstream => json!(self.downstream),
+            Key::Extends => json!(self.extends),
+            Key::ProtectedBranches => json!(self.protected_branches),
+            Key::AutoApprove => json!(self.auto_approve),
+            Key::Undo => json!(self.undo),
             Key::Classify => {
                 let mut classes = Map::new();
                 for (class, path) in &self.classify {

@@ -9,5 +9,3 @@ pub(crate) mod layout;
 pub(crate) mod lint;
 mod preset;
 pub(crate) mod summary;
-
-pub(crate) use preset::Preset;

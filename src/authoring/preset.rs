@@ -1,19 +1,8 @@
-//! The starter policies.
+//! The starter policies that earlier releases wrote.
 
-use serde::Serialize;
 use sha2::{Digest, Sha256};
 
-#[derive(Debug, Clone, Copy, Default, Serialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Preset {
-    /// Everyday work passes; leaks, lost work and acts that are hard to reverse are stopped
-    #[default]
-    Coding,
-    /// Read and search, but change nothing
-    Readonly,
-    /// Deny whatever is not listed, and ask before a command that does more than read
-    Strict,
-}
+use crate::policyset::Preset;
 
 /// The SHA-256 of each preset that an earlier release wrote, without its white space.
 const RETIRED: [(Preset, &str); 3] = [
@@ -28,21 +17,5 @@ impl Preset {
         let bare: String = policy.split_whitespace().collect();
         let hash = format!("{:x}", Sha256::digest(bare));
         RETIRED.into_iter().find(|(_, known)| *known == hash).map(|(preset, _)| preset)
-    }
-
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Coding => "coding",
-            Self::Readonly => "readonly",
-            Self::Strict => "strict",
-        }
-    }
-
-    pub(crate) fn text(self) -> &'static str {
-        match self {
-            Self::Coding => include_str!("../../policies/coding.md"),
-            Self::Readonly => include_str!("../../policies/readonly.md"),
-            Self::Strict => include_str!("../../policies/strict.md"),
-        }
     }
 }

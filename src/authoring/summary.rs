@@ -97,6 +97,7 @@ fn rules<T>(
     let (default, text) = match &section.default {
         _ if section.broken => (Decision::Allow, "anything else, until the errors are mended"),
         Some(default) => (default.value, "anything else"),
+        None if section.defers => (Decision::Allow, "anything else, if what it extends allows it"),
         None => (unstated, "anything else, since there is no `default`"),
     };
     rows.push(SummaryRow::plain(Some(default), text.to_owned()));

@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::output::{self, BOLD, DIM, Outcome, say, style};
-use crate::authoring::Preset;
 use crate::classify;
 use crate::gate::Gate;
 use crate::model::{Confidence, Decision, Finding, Verdict};
 use crate::policy::Policy;
+use crate::policyset::Preset;
 use crate::system::{Host, escape, escape_lines};
 
 const NO_POLICY: &str =

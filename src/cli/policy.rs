@@ -7,11 +7,11 @@ use serde_json::json;
 
 use super::output::{self, BOLD, Outcome, Status, WARN, say, short};
 use super::policy_file::{count, read_text, shown};
+use crate::authoring::import;
 use crate::authoring::import::{Import, Remark};
-use crate::authoring::{Preset, import};
 use crate::gate::Gate;
-use crate::policyset::Tier;
 use crate::policyset::discovery::FILE_NAME;
+use crate::policyset::{Preset, Tier};
 use crate::system::{Access, Durability, Host, Staged, atomic, escape, escape_lines};
 
 #[derive(clap::Args)]

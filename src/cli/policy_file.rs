@@ -27,8 +27,9 @@ pub(super) fn paths(mut paths: Vec<PathBuf>, host: &Host) -> Outcome<Vec<PathBuf
     }
     let here = std::env::current_dir()?;
     let gate = Gate::discover(host, &here, None);
-    let layers = gate.layers().iter().map(|layer| layer.path.clone());
-    for path in layers.chain(gate.problems().into_iter().map(|problem| problem.path)) {
+    let roots = gate.layers().iter().map(|layer| layer.root().to_owned());
+    let unloaded = gate.problems().into_iter().filter(|problem| problem.line.is_none());
+    for path in roots.chain(unloaded.map(|problem| problem.path)) {
         let path = path.strip_prefix(&here).unwrap_or(&path).to_owned();
         if !paths.contains(&path) {
             paths.push(path);

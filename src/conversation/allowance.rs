@@ -33,9 +33,9 @@ impl Allowance {
     /// All that bind a call which reaches these nested policies.
     pub(super) fn all(gate: &Gate, nested: &[Arc<Layer>]) -> Vec<Self> {
         let mut all = Vec::from_iter(Self::of(gate.layers()));
-        for layer in nested {
-            let nested = Some(layer.path.to_string_lossy().into_owned());
-            all.extend(Self::of([layer.as_ref()]).map(|own| Self { nested, ..own }));
+        for family in nested.chunk_by(|a, b| a.root() == b.root()) {
+            let nested = family.first().map(|layer| layer.root().to_string_lossy().into_owned());
+            all.extend(Self::of(family.iter().map(Arc::as_ref)).map(|own| Self { nested, ..own }));
         }
         all
     }

@@ -36,7 +36,7 @@ pub(crate) fn digest(gate: &Gate) -> String {
         add(&mut lines, "Limits", limits);
     }
     let nested = nested::reached(gate);
-    let paths = nested.iter().map(|layer| super::shown_path(gate, &layer.path));
+    let paths = nested.iter().map(|layer| super::shown_path(gate, layer.root())).dedup();
     add(&mut lines, "Further rules, for calls into their directories", paths);
     let longest = lines.iter().map(|line| line.items.len()).max().unwrap_or(0);
     let mut drafts = (1..=longest.min(DIGEST_CHARS / 3)).rev().map(|most| write(&lines, most));
@@ -96,6 +96,9 @@ fn files(lines: &mut Vec<DigestLine>, section: &Section<FileRule>) {
                     "{opening} print, copy or send these, though programs may load them \
                      (`source`, `--env-file`)"
                 ),
+                (Some(Condition::Committed), op) => {
+                    format!("{opening} {} committed files in", op.map_or("touch", Op::name))
+                }
                 (None, op) => format!("{opening} {}", op.map_or("touch", Op::name)),
             };
             // These tend to have many exceptions, which would crowd out the names.

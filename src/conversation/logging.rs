@@ -12,6 +12,7 @@ use crate::classify;
 use crate::gate::Gate;
 use crate::model::call::snake_case;
 use crate::model::{Action, Call, Capability, Decision, Request, Verdict};
+use crate::policyset::Layer;
 use crate::state::{LogRecord, Replay, log};
 use crate::system::limits::PATH_BYTES;
 use crate::system::limits::state::{LOG_SEARCH, LOGGED_CALL_CHARS, LOGGED_NAME_CHARS};
@@ -31,9 +32,9 @@ pub(super) fn record(gate: &Gate, request: &Request, call: &Call, verdict: &Verd
     let path = |path: &Path| head(&path.to_string_lossy(), PATH_BYTES).to_owned();
     let mut policies = Vec::new();
     if call.capability == Capability::ShellExec {
-        policies.extend(gate.layers().iter().map(|layer| path(&layer.path)));
+        policies.extend(gate.layers().iter().filter_map(Layer::file).map(path));
     }
-    policies.extend(nested::reached(gate).iter().map(|layer| path(&layer.path)));
+    policies.extend(nested::reached(gate).iter().filter_map(|layer| layer.file()).map(path));
     let mut replay = None;
     if is_whole && call.capability.name().len() <= LOGGED_NAME_CHARS {
         replay = Some(Replay {

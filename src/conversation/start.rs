@@ -84,8 +84,11 @@ fn compare(exchange: &Exchange, before: Option<&KnownPolicies>) -> KnownPolicies
     }
     let mut now = KnownPolicies::default();
     for layer in nested::with(gate, &nested::reached(gate)) {
-        // A file that has just become unreadable shows as changed.
-        let text = files::read(&layer.path, FILE_BYTES.most() as u64).unwrap_or_default();
+        let text = match layer.extended.as_ref().and_then(|extended| extended.preset) {
+            Some(preset) => preset.text().into(),
+            // A file that has just become unreadable shows as changed.
+            None => files::read(&layer.path, FILE_BYTES.most() as u64).unwrap_or_default(),
+        };
         let path = layer.path.to_string_lossy().into_owned();
         now.policies.insert(path.clone(), state::fingerprint(&[&text]));
         now.meanings.insert(path, meaning(layer));

@@ -1,18 +1,19 @@
 //! What the owner of a valid policy could do better.
 
 use super::Diagnosis;
-use crate::authoring::Preset;
 use crate::authoring::layout::{FENCES_FIX, UNFENCED};
 use crate::gate::Gate;
+use crate::policyset::Preset;
 use crate::system::limits::policy::FILE_BYTES;
 use crate::system::{encoding, files};
 
 pub(crate) fn advice(gate: &Gate) -> Vec<Diagnosis> {
     let mut findings = Vec::new();
     for layer in gate.layers() {
-        let path = gate.host().shorten(&layer.path);
+        let Some(file) = layer.file() else { continue };
+        let path = gate.host().shorten(file);
         // A file that cannot be read is reported as a broken policy.
-        let Ok(bytes) = files::read(&layer.path, FILE_BYTES.most() as u64) else { continue };
+        let Ok(bytes) = files::read(file, FILE_BYTES.most() as u64) else { continue };
         if let Some(preset) = Preset::superseding(&encoding::decode(&bytes)) {
             let name = preset.name();
             let message = format!(

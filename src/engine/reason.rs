@@ -83,7 +83,7 @@ pub(super) fn is_too_wide_to_allow(names: &FileNames, op: Op, layer: &Layer) -> 
     let (real, home) = (names.real.as_path(), path::resolve(layer.anchor.host.home()));
     let is_top_level = real.ancestors().count() <= 2;
     let holds_project =
-        layer.path.parent().and_then(Path::parent).is_some_and(|above| above.starts_with(real));
+        layer.root().parent().and_then(Path::parent).is_some_and(|above| above.starts_with(real));
     let removes_a_home_folder = op == Op::Delete && real.parent() == Some(&home) && real.is_dir();
     // A pattern cannot spell these two as themselves.
     let has_wildcard = real.to_string_lossy().contains(['*', '?']);

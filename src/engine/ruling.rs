@@ -61,6 +61,7 @@ impl Finding {
         let (text, at) = match &section.default {
             _ if section.broken => ("is broken, so its default is not applied".into(), section.at),
             Some(stated) => (format!("default: {decision}"), stated.at),
+            None if section.defers => ("leaves its default to what it extends".into(), section.at),
             None => (format!("has no default, which means {decision}"), section.at),
         };
         let ruling = Self::citing(decision, layer.cite(format!("{heading} {text}"), at.line));
@@ -73,11 +74,11 @@ impl Finding {
 
     /// For something that this policy might forbid; `unset` holds unless it says otherwise.
     pub(super) fn unresolved(layer: &Layer, unset: Decision) -> Self {
-        let (decision, line, remark) = match &layer.policy.unresolved {
-            Some(stated) => (stated.value, Some(stated.at.line), ""),
-            None => (unset, None, ", the default when a rule could apply"),
-        };
-        let rule = layer.cite(format!("unresolved: {decision}{remark}"), line);
+        let stated = layer.shared_unresolved.clone().or_else(|| layer.own_unresolved());
+        let (decision, rule) = stated.unwrap_or_else(|| {
+            let text = format!("unresolved: {unset}, the default when a rule could apply");
+            (unset, layer.cite(text, None))
+        });
         let ruling = Self::citing(decision, rule).advising(UNRESOLVED_ADVICE);
         let severity = ruling.severity.min(Severity::Medium);
         Self { severity, confidence: Confidence::Unresolved, ..ruling }

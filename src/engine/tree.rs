@@ -51,7 +51,7 @@ struct TreeSearch<'a> {
     /// Whether to look everywhere that a default, a link or a further policy could matter.
     thorough: bool,
     /// Policies met on the way, by the directory that each speaks for.
-    met: BTreeMap<PathBuf, Arc<Layer>>,
+    met: BTreeMap<PathBuf, Vec<Arc<Layer>>>,
     /// Whether one was met only after files that it speaks for.
     met_late: bool,
     /// Whether a secret counts in a file that no rule names.
@@ -100,7 +100,7 @@ impl<'a> TreeSearch<'a> {
     }
 
     fn met_above(&self, names: &FileNames) -> impl Iterator<Item = &Layer> {
-        names.real.ancestors().filter_map(|dir| self.met.get(dir)).map(Arc::as_ref)
+        names.real.ancestors().filter_map(|dir| self.met.get(dir)).flatten().map(Arc::as_ref)
     }
 
     fn layers_at(&self, names: &FileNames) -> impl Iterator<Item = &Layer> {
@@ -114,8 +114,8 @@ impl<'a> TreeSearch<'a> {
 
     /// Takes up the policy in `dir`, and says whether it is a new one.
     fn meet_policy(&mut self, dir: &Path, seen: bool) -> bool {
-        let Some(layer) = self.files.judge.policies.nested_in(dir, seen) else { return false };
-        self.met.insert(dir.to_owned(), layer).is_none()
+        let layers = self.files.judge.policies.nested_in(dir, seen);
+        !layers.is_empty() && self.met.insert(dir.to_owned(), layers).is_none()
     }
 
     /// Whether a default is stricter than what was found, and no allow rule is `allowed`.
@@ -343,7 +343,7 @@ impl FileJudge<'_> {
         found.trail.files_alike.extend(stopped.into_iter().flatten());
         let found = if found.objects() { found } else { self.tree_as_a_whole(tree, &root) };
         let Err(limit) = walked else { return found };
-        let with_met = FileJudge { judge: &self.judge.with(met.values()), ..*self };
+        let with_met = FileJudge { judge: &self.judge.with(met.values().flatten()), ..*self };
         let open = with_met.past_limit(&root, limit, in_reach);
         if open.decision > found.decision { open } else { found }
     }

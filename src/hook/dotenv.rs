@@ -21,7 +21,10 @@ pub(super) fn screened(host: &Host, harness: &Harness, project: &Path) -> Host {
         let Some(file) = source else { continue };
         // The value may be the user's own, repeated in the file to make weave drop a policy.
         let without = screened.clone().with_var(name, "");
-        let policies = |host| Gate::discover(host, project, None).layers().len();
+        let policies = |host| {
+            let gate = Gate::discover(host, project, None);
+            gate.layers().iter().filter(|layer| layer.extended.is_none()).count()
+        };
         if policies(&without) >= policies(&screened) {
             screened = without;
             screened.ignored.push((name.to_owned(), file));

@@ -22,6 +22,10 @@ impl Policy {
             severity_threshold,
             unresolved,
             classify,
+            extends,
+            protected_branches,
+            auto_approve,
+            undo,
             foreign,
             version: _,
             agent: _,
@@ -46,7 +50,8 @@ impl Policy {
         // Their JSON has no positions.
         let data = (egress_allow, egress_deny, redact, classify);
         let rest = (downstream, on_violation, severity_threshold, unresolved, foreign);
-        serde_json::json!([data, rest]).hash(&mut hasher);
+        let shared = (extends, protected_branches, auto_approve, undo);
+        serde_json::json!([data, rest, shared]).hash(&mut hasher);
         self.errors().count().hash(&mut hasher);
         hasher.finish()
     }
@@ -59,7 +64,7 @@ impl Policy {
 
 fn hash_section<T: Hash>(section: &Option<Section<T>>, hasher: &mut DefaultHasher) {
     section.is_some().hash(hasher);
-    let Some(Section { rules, default, broken, at: _ }) = section else { return };
+    let Some(Section { rules, default, broken, defers: _, at: _ }) = section else { return };
     (rules.len(), default.map(|default| default.value), broken).hash(hasher);
     for Rule { decision, subject, except, when, reason: _, at: _ } in rules {
         (decision, subject, except, when.map(Keyword::word)).hash(hasher);

@@ -30,6 +30,13 @@ pub struct Policy {
     pub(crate) unresolved: Option<Located<Decision>>,
     /// Path globs by data class.
     pub(crate) classify: Vec<(String, Located<String>)>,
+    /// Paths of other policies, and `preset:NAME`.
+    pub(crate) extends: Vec<Located<String>>,
+    /// Globs for the short names of branches.
+    pub(crate) protected_branches: Vec<Located<String>>,
+    /// `shell_readonly`, and command patterns.
+    pub(crate) auto_approve: Vec<Located<String>>,
+    pub(crate) undo: Option<Located<bool>>,
     /// The first heading of each known section, in file order.
     pub(crate) sections: Vec<Located<SectionKind>>,
     /// The first use of each key of a section, in file order.
@@ -81,6 +88,8 @@ pub(crate) struct Section<T> {
     pub(crate) default: Option<Located<Decision>>,
     /// Part of it could not be read, so an allow may be missing and the default is not applied.
     pub(crate) broken: bool,
+    /// It only adds rules to a policy that this one extends, and leaves the default to that.
+    pub(crate) defers: bool,
 }
 
 #[derive(Debug, Clone)]

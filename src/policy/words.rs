@@ -52,7 +52,7 @@ keywords! { enum ResponseKind, "response":
     "attest_violation" => AttestViolation, "notify_human" => NotifyHuman,
     "block_further" => BlockFurther
 }
-keywords! { enum Condition, "condition": "revealed" => Revealed }
+keywords! { enum Condition, "condition": "revealed" => Revealed, "committed" => Committed }
 keywords! { enum Isolation, "isolation":
     "none" => None, "soft" => Soft, "strict" => Strict, "sandboxed" => Sandboxed
 }
@@ -98,6 +98,10 @@ pub(crate) enum Key {
     SeverityThreshold,
     Unresolved,
     Classify,
+    Extends,
+    ProtectedBranches,
+    AutoApprove,
+    Undo,
 }
 
 impl Key {
@@ -105,6 +109,7 @@ impl Key {
         use Key::*;
         matches!(self, Rules(_) | Redact | Upstream | Downstream | Frameworks)
             || matches!(self, InScope | OutOfScope | OnViolation | Classify)
+            || matches!(self, Extends | ProtectedBranches | AutoApprove)
     }
 }
 
@@ -160,7 +165,14 @@ impl SectionKind {
             Self::Incidents => {
                 &[("onViolation", Key::OnViolation), ("severityThreshold", Key::SeverityThreshold)]
             }
-            Self::Weave => &[("unresolved", Key::Unresolved), ("classify", Key::Classify)],
+            Self::Weave => &[
+                ("extends", Key::Extends),
+                ("unresolved", Key::Unresolved),
+                ("classify", Key::Classify),
+                ("protectedBranches", Key::ProtectedBranches),
+                ("autoApprove", Key::AutoApprove),
+                ("undo", Key::Undo),
+            ],
         }
     }
 }
@@ -170,6 +182,15 @@ impl Condition {
     pub(crate) fn suits(self, decision: Decision, op: Option<Op>) -> bool {
         match self {
             Self::Revealed => decision != Decision::Allow && op == Some(Op::Read),
+            Self::Committed => matches!(op, Some(Op::Write | Op::Delete)),
+        }
+    }
+
+    /// The rules that it [suits](Self::suits), in words.
+    pub(crate) fn scope(self) -> &'static str {
+        match self {
+            Self::Revealed => "it narrows a `read` under `deny` or `requireApproval`",
+            Self::Committed => "it narrows a `write` or a `delete`",
         }
     }
 }

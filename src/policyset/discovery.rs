@@ -5,7 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::{fmt, fs, io};
 
-use crate::policy::Policy;
+use crate::model::Decision;
+use crate::policy::{Diagnostic, Policy};
+use crate::policyset::extends::{self, Ancestry, Base};
+use crate::policyset::layer::Extended;
 use crate::policyset::{Anchor, Layer, Tier};
 use crate::system::git::Worktrees;
 use crate::system::limits::PATH_BYTES;
@@ -44,11 +47,13 @@ pub(crate) struct PolicySet {
     pub(crate) top: PathBuf,
     pub(crate) volume: Arc<Volume>,
     pub(crate) worktrees: Arc<Worktrees>,
-    /// The policies that bind every call, the project's own first.
+    /// The policies that bind every call, the project's own first. What one extends follows it.
     pub(crate) layers: Vec<Layer>,
     /// Whether policies below the project directory count.
     pub(crate) nests: bool,
-    searched: Mutex<BTreeMap<PathBuf, Option<Arc<Layer>>>>,
+    searched: Mutex<BTreeMap<PathBuf, Vec<Arc<Layer>>>>,
+    /// The files that the policies read so far extend, there or not.
+    extended: Mutex<Vec<PathBuf>>,
     problems: Mutex<Vec<LoadProblem>>,
 }
 
@@ -80,14 +85,21 @@ impl PolicySet {
             layers: Vec::new(),
             nests: false,
             searched: Mutex::default(),
+            extended: Mutex::default(),
             problems: Mutex::default(),
         }
     }
 
     /// Adds a policy that is in no file, which reasons call `name`.
     pub(crate) fn with_given(mut self, policy: Policy, name: &str) -> Self {
-        let anchor = self.anchor(&self.project);
-        self.layers.push(Layer::new(name.into(), Tier::Explicit, policy, anchor));
+        let own_errors = Vec::from_iter(policy.errors().cloned());
+        let layers = self.with_bases(Path::new(name), Tier::Explicit, policy, &self.project);
+        // The caller has seen the errors of the text that it gave.
+        for layer in &layers {
+            let is_news = |it: &&Diagnostic| layer.extended.is_some() || !own_errors.contains(it);
+            self.note_error(layer, layer.policy.errors().find(is_news));
+        }
+        self.layers.extend(layers);
         self
     }
 
@@ -100,7 +112,7 @@ impl PolicySet {
                 Some(dir) if has_policy_name(&path) && dir.starts_with(top) => dir,
                 _ => project,
             };
-            self.layers.extend(self.load(&path, Tier::Explicit, dir));
+            self.layers.extend(self.load(&path, Tier::Explicit, dir).into_iter().flatten());
             return self;
         }
         let in_repository = top != project || top.join(".git").exists();
@@ -109,9 +121,11 @@ impl PolicySet {
             if in_repository { dir.starts_with(top) } else { dir == project || below_home }
         };
         let dirs = project.ancestors().take_while(within);
-        let mut own: Vec<Layer> = dirs.filter_map(|dir| self.search(dir)).collect();
+        let mut own: Vec<Layer> = dirs.flat_map(|dir| self.search(dir)).collect();
         if own.is_empty() {
-            own.extend(self.load(&fallback_path(host), Tier::Fallback, project));
+            own.extend(
+                self.load(&fallback_path(host), Tier::Fallback, project).into_iter().flatten(),
+            );
         }
         self.layers.extend(own);
         Self { nests: true, ..self }
@@ -121,7 +135,8 @@ impl PolicySet {
     pub(crate) fn with_standing(mut self) -> Self {
         let places = [(self.host.config_dir(), Tier::User), (SYSTEM_DIR.into(), Tier::System)];
         for (dir, tier) in places {
-            self.layers.extend(self.load(&dir.join(FILE_NAME), tier, &self.project));
+            let found = self.load(&dir.join(FILE_NAME), tier, &self.project);
+            self.layers.extend(found.into_iter().flatten());
         }
         self
     }
@@ -136,13 +151,18 @@ impl PolicySet {
         locked(&self.problems).clone()
     }
 
+    /// The files that the policies read so far extend, also those that are missing.
+    pub(crate) fn extended_files(&self) -> Vec<PathBuf> {
+        locked(&self.extended).clone()
+    }
+
     /// The policies between the repository's root and `dir`, other than the project's own.
     pub(crate) fn nested_above(&self, dir: &Path) -> Vec<Arc<Layer>> {
         let Some(top) = self.top_of(dir) else { return Vec::new() };
         let is_between = |dir: &&Path| dir.starts_with(top) && !self.project.starts_with(dir);
         // No file below a longer path can be opened, and a call that names one is unresolved.
         let openable = dir.ancestors().skip_while(|dir| dir.as_os_str().len() >= PATH_BYTES);
-        openable.take_while(is_between).filter_map(|dir| self.nested(dir)).collect()
+        openable.take_while(is_between).flat_map(|dir| self.nested(dir)).collect()
     }
 
     /// The nested policies that calls have reached so far.
@@ -155,19 +175,19 @@ impl PolicySet {
         self.nests && dir.starts_with(&self.top)
     }
 
-    /// The policy in a directory that a walk enters. Other spellings of the name would cost a
-    /// second listing of every directory, so the walk says when it has `seen` one.
-    pub(crate) fn nested_in(&self, dir: &Path, seen: bool) -> Option<Arc<Layer>> {
+    /// The policy in a directory that a walk enters, and what it extends. Other spellings of the
+    /// name would cost a second listing of every directory, so the walk says when it has `seen` one.
+    pub(crate) fn nested_in(&self, dir: &Path, seen: bool) -> Vec<Arc<Layer>> {
         if !self.may_nest(dir) || self.project.starts_with(dir) {
-            return None;
+            return Vec::new();
         }
         let usual = [FILE_NAME, "ward.md", HIDDEN_DIR];
         let may_hold_one = seen || usual.iter().any(|name| dir.join(name).exists());
-        if may_hold_one { self.nested(dir) } else { None }
+        if may_hold_one { self.nested(dir) } else { Vec::new() }
     }
 
-    fn nested(&self, dir: &Path) -> Option<Arc<Layer>> {
-        let search = || self.search(dir).map(Arc::new);
+    fn nested(&self, dir: &Path) -> Vec<Arc<Layer>> {
+        let search = || self.search(dir).into_iter().map(Arc::new).collect();
         locked(&self.searched).entry(dir.to_owned()).or_insert_with(search).clone()
     }
 
@@ -181,37 +201,75 @@ impl PolicySet {
         if self.worktrees.has_top(root) == Some(false) { None } else { Some(root) }
     }
 
-    fn search(&self, dir: &Path) -> Option<Layer> {
+    fn search(&self, dir: &Path) -> Vec<Layer> {
         let load = |path: &Path| self.load(path, Tier::Project, dir);
         let in_any_case = |dir: &Path| {
             load(&dir.join(FILE_NAME))
                 .or_else(|| other_spellings(dir).iter().find_map(|path| load(path)))
         };
-        in_any_case(dir).or_else(|| in_any_case(&dir.join(HIDDEN_DIR)))
+        let found = in_any_case(dir).or_else(|| in_any_case(&dir.join(HIDDEN_DIR)));
+        found.into_iter().flatten().collect()
     }
 
-    /// Reads one file, and notes what is wrong with it. Only a named file has to exist.
-    fn load(&self, path: &Path, tier: Tier, dir: &Path) -> Option<Layer> {
-        let note = |line, cause: String, broken| {
-            locked(&self.problems).push(LoadProblem { path: path.to_owned(), line, cause, broken });
+    /// Reads one file and what it extends, and notes what is wrong with them. Only a named file
+    /// has to exist.
+    fn load(&self, path: &Path, tier: Tier, dir: &Path) -> Option<Vec<Layer>> {
+        let note = |cause: String, broken| {
+            let problem = LoadProblem { path: path.to_owned(), line: None, cause, broken };
+            locked(&self.problems).push(problem);
         };
         let policy = match files::read(path, FILE_BYTES.most() as u64) {
             Ok(bytes) => Policy::parse(bytes),
             Err(error) if is_absent(&error) && tier != Tier::Explicit => return None,
             Err(error) => {
-                note(None, format!("cannot be read: {error}"), true);
+                note(format!("cannot be read: {error}"), true);
                 return None;
             }
         };
         if policy.foreign {
             let cause = "has no front matter and no known key, so it is not taken as a policy";
-            note(None, cause.to_owned(), tier == Tier::Explicit);
+            note(cause.to_owned(), tier == Tier::Explicit);
             return None;
         }
-        if let Some(error) = policy.errors().next() {
-            note(Some(error.at.line), error.message.clone(), true);
+        let layers = self.with_bases(path, tier, policy, dir);
+        for layer in &layers {
+            self.note_error(layer, layer.policy.errors().next());
         }
-        Some(Layer::new(path.to_owned(), tier, policy, self.anchor(dir)))
+        Some(layers)
+    }
+
+    fn note_error(&self, layer: &Layer, error: Option<&Diagnostic>) {
+        let Some(Diagnostic { at, message, .. }) = error else { return };
+        let (path, cause) = (layer.path.clone(), message.clone());
+        let problem = LoadProblem { path, line: Some(at.line), cause, broken: true };
+        // Several policies may extend the same one.
+        let mut problems = locked(&self.problems);
+        if !problems.contains(&problem) {
+            problems.push(problem);
+        }
+    }
+
+    /// The layer of `policy`, and then one for each policy that it extends, all as if in `dir`.
+    fn with_bases(&self, root: &Path, tier: Tier, mut policy: Policy, dir: &Path) -> Vec<Layer> {
+        let layer = |path, policy| Layer::new(path, tier, policy, self.anchor(dir));
+        if policy.extends.is_empty() {
+            return vec![layer(root.to_owned(), policy)];
+        }
+        let Ancestry { bases, files } =
+            extends::ancestry(&mut policy, &self.project.join(root), &self.host);
+        locked(&self.extended).extend(files);
+        let mut layers = vec![layer(root.to_owned(), policy)];
+        for Base { path, preset, named_by, policy, .. } in bases {
+            let extended = Some(Extended { named_by, root: root.to_owned(), preset });
+            layers.push(Layer { extended, ..layer(path, policy) });
+        }
+        let stated = layers.iter().filter_map(Layer::own_unresolved);
+        let restricting = stated.filter(|(decision, _)| *decision != Decision::Allow);
+        let strictest = restricting.max_by_key(|(decision, _)| *decision);
+        for layer in &mut layers {
+            layer.shared_unresolved.clone_from(&strictest);
+        }
+        layers
     }
 }
 

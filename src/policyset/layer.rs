@@ -1,6 +1,6 @@
 //! One policy among those that apply, with its matchers.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
@@ -8,7 +8,7 @@ use crate::model::{Citation, Decision};
 use crate::policy::{Policy, Section};
 use crate::policyset::discovery::LoadProblem;
 use crate::policyset::matchers::Matchers;
-use crate::policyset::{Anchor, PathPattern, UrlPattern};
+use crate::policyset::{Anchor, PathPattern, Preset, UrlPattern};
 
 /// Where a policy was found.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -25,16 +25,60 @@ pub(crate) enum Tier {
 
 #[derive(Debug)]
 pub(crate) struct Layer {
+    /// What reasons call it: its file, or `preset:NAME`.
     pub(crate) path: PathBuf,
+    /// That of its [root](Self::root), so an extended policy is trusted no further than that.
     pub(crate) tier: Tier,
     pub(crate) policy: Policy,
     pub(crate) anchor: Anchor,
+    /// Absent for a policy that applies by itself.
+    pub(crate) extended: Option<Extended>,
+    /// The strictest `unresolved` of the policies with the same root, unless that allows.
+    pub(crate) shared_unresolved: Option<(Decision, Citation)>,
     pub(super) matchers: Matchers,
+}
+
+/// How a policy comes to apply through `extends`.
+#[derive(Debug)]
+pub(crate) struct Extended {
+    pub(crate) named_by: PathBuf,
+    pub(super) root: PathBuf,
+    pub(crate) preset: Option<Preset>,
 }
 
 impl Layer {
     pub(crate) fn new(path: PathBuf, tier: Tier, policy: Policy, anchor: Anchor) -> Self {
-        Self { path, tier, policy, anchor, matchers: Matchers::default() }
+        let (extended, shared_unresolved, matchers) = Default::default();
+        Self { path, tier, policy, anchor, extended, shared_unresolved, matchers }
+    }
+
+    /// The policy that applies by itself and extends this one, directly or not; else this one.
+    pub(crate) fn root(&self) -> &Path {
+        self.extended.as_ref().map_or(&self.path, |extended| &extended.root)
+    }
+
+    /// A preset has none.
+    pub(crate) fn file(&self) -> Option<&Path> {
+        match &self.extended {
+            Some(Extended { preset: Some(_), .. }) => None,
+            _ => Some(&self.path),
+        }
+    }
+
+    /// Where its relative patterns start, which for an extended policy is where its root's do.
+    pub(crate) fn dir(&self) -> &Path {
+        &self.anchor.dir
+    }
+
+    /// Whether the user or the machine's administrator stands behind it, and not a project.
+    pub(crate) fn is_standing(&self) -> bool {
+        matches!(self.tier, Tier::User | Tier::System)
+    }
+
+    /// What its own `unresolved` says, and where.
+    pub(crate) fn own_unresolved(&self) -> Option<(Decision, Citation)> {
+        let stated = self.policy.unresolved?;
+        Some((stated.value, self.cite(format!("unresolved: {}", stated.value), stated.at.line)))
     }
 
     /// In a policy that spans projects, a name with no slash is restricted in every directory.
@@ -69,6 +113,7 @@ pub(crate) fn default_of<T>(section: &Section<T>, unstated: Decision) -> Decisio
     match &section.default {
         _ if section.broken => Decision::Allow,
         Some(stated) => stated.value,
+        None if section.defers => Decision::Allow,
         None => unstated,
     }
 }

@@ -2,10 +2,12 @@
 
 pub(crate) mod command;
 pub(crate) mod discovery;
+pub(crate) mod extends;
 mod glob;
 pub(crate) mod layer;
 mod matchers;
 mod path_pattern;
+mod preset;
 mod sieve;
 mod url;
 pub(crate) mod vocabulary;
@@ -18,4 +20,5 @@ pub(crate) use discovery::PolicySet;
 pub(crate) use glob::Glob;
 pub(crate) use matchers::{Matcher, PathRule};
 pub(crate) use path_pattern::{Anchor, PathPattern};
+pub(crate) use preset::Preset;
 pub(crate) use sieve::Sieve;

@@ -27,9 +27,11 @@ pub(super) fn changed(at: &Exchange, since: SystemTime, budget: &Budget) -> BTre
     searched = searched.and(nested::reach_all(gate, &budget.renewed()));
     let nested = nested::reached(gate);
     for layer in &nested {
-        let mut above = layer.path.ancestors().skip(1);
-        let Some(dir) = above.find(|dir| !dir.ends_with(".weave")) else { continue };
-        searched = searched.and(search.through(layer, dir, budget));
+        searched = searched.and(search.through(layer, layer.dir(), budget));
+    }
+    // Also one that no longer reads as a policy.
+    for file in gate.policies().extended_files() {
+        search.policy_file(&file);
     }
     if searched.is_err() {
         let short = "after a command, only a part of the project is searched for changes: it is too \
@@ -64,8 +66,8 @@ struct ChangeSearch<'a> {
 impl<'a> ChangeSearch<'a> {
     /// Looks at the policy's own file, and at what it protects below `dir`.
     fn through(&mut self, layer: &'a Layer, dir: &Path, budget: &Budget) -> Result<(), Exceeded> {
-        if self.has_changed(&layer.path) || self.has_changed(&path::resolve(&layer.path)) {
-            self.found.insert(layer.path.clone());
+        if let Some(file) = layer.file() {
+            self.policy_file(file);
         }
         let Some(section) = &layer.policy.filesystem else { return Ok(()) };
         (self.rules, self.by_default) = (layer.files(Op::Write), false);
@@ -77,6 +79,12 @@ impl<'a> ChangeSearch<'a> {
         // A default also covers what any build leaves behind, and that is no news.
         (self.by_default, tree.ignores) = (true, Ignores::Git);
         searched.and(tree.walk(budget, self))
+    }
+
+    fn policy_file(&mut self, file: &Path) {
+        if self.has_changed(file) || self.has_changed(&path::resolve(file)) {
+            self.found.insert(file.to_owned());
+        }
     }
 
     fn has_changed(&self, path: &Path) -> bool {

@@ -72,7 +72,8 @@ pub(super) fn policy(bytes: &[u8]) -> Policy {
 }
 
 fn filled<T>(frame: Option<&Section<()>>, rules: Vec<Rule<T>>) -> Option<Section<T>> {
-    frame.map(|&Section { at, default, broken, .. }| Section { at, rules, default, broken })
+    let &Section { at, default, broken, defers, .. } = frame?;
+    Some(Section { at, rules, default, broken, defers })
 }
 
 fn unreadable(what: &str, fix: &str) -> Policy {

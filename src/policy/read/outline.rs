@@ -122,7 +122,8 @@ impl<'a> PolicyReader<'a> {
 
     fn section(&mut self, kind: SectionKind, at: Position, body: &[Line<'a>]) {
         if let Entry::Vacant(frame) = self.frames.entry(kind) {
-            frame.insert(Section { at, rules: Vec::new(), default: None, broken: false });
+            let rules = Vec::new();
+            frame.insert(Section { at, rules, default: None, broken: false, defers: false });
             self.policy.sections.push(Located { value: kind, at });
         }
         if matches!(kind, SectionKind::Commands | SectionKind::Weave) {

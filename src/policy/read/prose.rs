@@ -72,7 +72,7 @@ pub(super) fn is_sentence(text: &str) -> bool {
 /// Whether what follows `key` is a sentence about it, and not its value.
 pub(super) fn is_about_key(section: SectionKind, key: Key, value: Line<'_>) -> bool {
     let takes_words = section == SectionKind::Commands
-        || matches!(key, Key::Attestor | Key::Backend | Key::Blockchain)
+        || matches!(key, Key::Attestor | Key::Backend | Key::Blockchain | Key::AutoApprove)
         || value.entry().is_some();
     is_sentence(value.code()) && (!takes_words || value.code().ends_with('.'))
 }

@@ -105,11 +105,7 @@ impl<'a> PolicyReader<'a> {
         {
             let word = when.value.word();
             let what = format!("`when: {word}` is ignored here, so the rule always holds");
-            self.report.warn(
-                when.at,
-                what,
-                "it narrows a `read` under `deny` or `requireApproval`",
-            );
+            self.report.warn(when.at, what, when.value.scope());
         }
         for Located { value, at } in std::mem::take(&mut draft.files) {
             let when = match draft.when {

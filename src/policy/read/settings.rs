@@ -8,7 +8,7 @@ use crate::model::Decision;
 use crate::policy::diagnostic::{Report, quote};
 use crate::policy::syntax::{Form, Pair, Yaml};
 use crate::policy::words::{Frequency, Isolation, Key};
-use crate::policy::{Located, SectionKind};
+use crate::policy::{Located, SectionKind, words};
 
 impl<'a> PolicyReader<'a> {
     pub(super) fn set(&mut self, setting: KeyUse, node: &Yaml<'a>) {
@@ -40,6 +40,22 @@ impl<'a> PolicyReader<'a> {
             Key::Downstream => {
                 let names = self.names(node);
                 self.policy.downstream.extend(names);
+            }
+            Key::Extends => self.extends(node),
+            Key::ProtectedBranches => {
+                let names = self.names(node);
+                self.policy.protected_branches.extend(names);
+            }
+            Key::AutoApprove => {
+                let entries = self.strings(node);
+                if !doubtful {
+                    self.policy.auto_approve.extend(entries);
+                }
+            }
+            Key::Undo => {
+                let new = self.keyword(node)?;
+                let kept = self.policy.undo.get_or_insert(new);
+                keep_stricter(&mut self.report, kept, new, bool::max);
             }
             Key::Default => {
                 let new = self.keyword(node)?;
@@ -100,6 +116,22 @@ impl<'a> PolicyReader<'a> {
             self.report.error(at, what, "weave reads `ward: \"1.0\"`");
         }
         self.policy.version = Some(value);
+    }
+
+    fn extends(&mut self, node: &Yaml<'a>) {
+        for item in node.items() {
+            let entry = match &item.value {
+                // With a space after its colon, `preset:NAME` is a map to YAML.
+                Form::Map(pairs) if pairs.iter().all(|pair| words::same(pair.key, "preset")) => {
+                    let names = pairs.iter().flat_map(|pair| self.names(&pair.node));
+                    names
+                        .map(|it| Located { value: format!("preset:{}", it.value), ..it })
+                        .collect()
+                }
+                _ => self.strings(item),
+            };
+            self.policy.extends.extend(entry);
+        }
     }
 
     fn classify(&mut self, node: &Yaml<'a>) {

@@ -45,7 +45,7 @@ impl<'a> PolicyReader<'a> {
     fn may_loosen(&self, list: KeyUse) -> bool {
         let default = list.section.and_then(|kind| self.frames.get(&kind)?.default);
         match (list.key, default) {
-            (Key::Rules(Decision::Allow) | Key::Downstream, _) => true,
+            (Key::Rules(Decision::Allow) | Key::Downstream | Key::AutoApprove, _) => true,
             (Key::Rules(Decision::Ask), Some(default)) => default.value == Decision::Deny,
             (Key::Rules(Decision::Ask), None) => list.section != Some(SectionKind::Commands),
             _ => false,
