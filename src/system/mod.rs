@@ -5,6 +5,7 @@ pub(crate) mod budget;
 pub(crate) mod display;
 pub(crate) mod encoding;
 pub(crate) mod files;
+pub(crate) mod generated;
 pub(crate) mod git;
 pub(crate) mod host;
 mod ignores;
@@ -13,6 +14,7 @@ pub(crate) mod lookup;
 pub(crate) mod network;
 pub(crate) mod path;
 pub(crate) mod platform;
+pub(crate) mod survey;
 pub(crate) mod walk;
 
 pub(crate) use atomic::{Access, Durability, Staged};

@@ -5,12 +5,12 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use super::fileset::{STATUS, cleaned};
-use super::generated::is_generated;
 use super::loss::Loss;
 use super::repository::Asker;
 use super::selection::Selection;
 use super::stash::Stash;
 use super::step::{FileStep, Paths, Reach, Stashes, Takes};
+use crate::system::generated::{MARKS, is_generated};
 use crate::system::limits::walk::GIT_OPERANDS;
 use crate::system::{Budget, Entry, EntryKind, Links, Tree, Visitor, path, platform};
 
@@ -319,8 +319,7 @@ struct WorkSearch<'a> {
 impl Visitor for WorkSearch<'_> {
     fn enters(&mut self, directory: &Entry) -> bool {
         !self.changes.is_generated(directory.path, true)
-            && !directory.path.join("CACHEDIR.TAG").exists()
-            && !directory.path.join("pyvenv.cfg").exists()
+            && !MARKS.iter().any(|mark| directory.path.join(mark).exists())
     }
 
     fn visit(&mut self, entry: &Entry) -> ControlFlow<()> {

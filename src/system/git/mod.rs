@@ -2,7 +2,6 @@
 
 mod changes;
 mod fileset;
-mod generated;
 mod journal;
 mod loss;
 mod orphans;
@@ -10,6 +9,7 @@ mod refs;
 mod repository;
 mod selection;
 mod stash;
+mod status;
 mod step;
 mod worktrees;
 
@@ -26,6 +26,7 @@ use std::time::{Duration, Instant};
 pub(crate) use self::fileset::{Children, FileSet, Query};
 pub(crate) use self::journal::{Act, Journal, Risk, Scope};
 pub(crate) use self::repository::Repository;
+pub(crate) use self::status::{Listed, Status, committed_since};
 pub(crate) use self::step::{FileStep, Named, Paths, Reach, RefStep, Stashes, Step, Takes};
 pub(crate) use self::worktrees::Worktrees;
 use super::host::Host;
@@ -46,7 +47,7 @@ const VARIABLES: [(&str, &str); 4] = [
 ];
 /// As weave calls them, these start no filter.
 const UNFILTERED: &str = "branch clean config diff-index diff-tree for-each-ref fsck hash-object \
-    log ls-files merge-base rev-list rev-parse worktree";
+    log ls-files ls-tree merge-base rev-list rev-parse worktree";
 
 /// Git for the length of one decision. An answer of `None` means that git is missing, failed or
 /// was too slow, and the caller has to assume the worst.

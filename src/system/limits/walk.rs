@@ -21,3 +21,14 @@ pub(crate) const COMPARED_COMMITS: usize = 200;
 /// How long git may take where no decision's deadline applies. Past it, a changed file is
 /// reported as not git's doing, and a worktree counts as one of this repository.
 pub(crate) const GIT_ASIDE: Duration = Duration::from_millis(500);
+
+/// What one survey of uncommitted files lists. A directory that does not fit is left out whole.
+pub(crate) const SURVEYED: Cap = Cap::count(20_000, "there are more than {} files to save");
+pub(crate) const REPOSITORIES: Cap = Cap::count(32, "there are more than {} repositories");
+/// A home directory, or one above it, is not surveyed.
+pub(crate) const HOME: Cap = Cap::count(0, "a home directory is not a project");
+/// What the survey at a prompt may take. What it has not reached by then is left out.
+pub(crate) const SURVEY_TIME: Duration = Duration::from_millis(1200);
+/// A larger file, or a fuller directory, that is named like a tool's output is taken to be that.
+pub(crate) const DOUBTFUL_BYTES: u64 = 256 << 10;
+pub(crate) const DOUBTFUL_FILES: usize = 200;
