@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
+use super::checks;
 use crate::classify::Class;
 use crate::model::effect::Op::{Delete, Write};
 use crate::model::{Abilities, Decision, EventKind, Granting, TranscriptFormat, Unseen};
@@ -55,17 +56,17 @@ pub(crate) struct KeyStatus {
     pub(crate) reason: String,
 }
 
-type Holding = (Strength, String);
+pub(super) type Holding = (Strength, String);
 
-fn full(reason: &str) -> Holding {
+pub(super) fn full(reason: &str) -> Holding {
     (Strength::Enforced, reason.to_owned())
 }
 
-fn part(reason: &str) -> Holding {
+pub(super) fn part(reason: &str) -> Holding {
     (Strength::PartlyEnforced, reason.to_owned())
 }
 
-fn none(reason: &str) -> Holding {
+pub(super) fn none(reason: &str) -> Holding {
     (Strength::NotEnforced, reason.to_owned())
 }
 
@@ -132,6 +133,8 @@ fn holding(policy: &Policy, harness: &Abilities, section: SectionKind, key: Key)
         Key::SeverityThreshold => full("a deny at or above it sets off the responses"),
         Key::Unresolved => full("for commands that weave cannot follow"),
         Key::Classify => full("for files that a call is seen to send"),
+        Key::Checks(moment) => checks::checks_holding(policy, harness, moment),
+        Key::Notes => checks::notes_holding(policy, harness),
         Key::Extends => full("each of these is judged too, and the strictest verdict wins"),
         Key::ProtectedBranches => {
             full("for git commands that a call runs, if a rule names `git_protected_branch`")

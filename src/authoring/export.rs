@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 
 use crate::model::Decision;
 use crate::policy::words::{Key, Keyword};
-use crate::policy::{Policy, Rule, Section, SectionKind, UrlRule, words};
+use crate::policy::{Check, Policy, Rule, Section, SectionKind, UrlRule, words};
 
 impl Policy {
     pub(crate) fn to_json(&self) -> Value {
@@ -65,6 +65,12 @@ impl Policy {
             Key::Redact => json!(self.data.redact),
             Key::OnViolation => json!(self.on_violation),
             Key::Downstream => json!(self.downstream),
+            Key::Checks(moment) => {
+                let checks = self.checks.iter().filter(|check| check.moment == moment);
+                let seconds = |check: &Check| json!(check.timeout.map(|most| number(most.value)));
+                checks.map(|it| with(json!(it), [("timeoutSeconds", seconds(it))])).collect()
+            }
+            Key::Notes => json!(self.notes),
             Key::Extends => json!(self.extends),
             Key::ProtectedBranches => json!(self.protected_branches),
             Key::AutoApprove => json!(self.auto_approve),

@@ -32,6 +32,7 @@ pub(crate) fn diagnostics(policy: &Policy, host: &Host, portable: bool) -> Vec<D
     capabilities(&mut report, policy);
     commands(&mut report, policy);
     data(&mut report, policy);
+    super::checks::lint(&mut report, policy);
     if portable {
         for extension in &policy.extensions {
             let what = format!("{} is a weave extension", extension.value);
@@ -68,7 +69,7 @@ fn missing_default<T>(report: &mut Report, name: &str, section: &Section<T>) {
     }
 }
 
-fn flawed(report: &mut Report, at: Position, pattern: &str, flaw: Option<Flaw>) {
+pub(super) fn flawed(report: &mut Report, at: Position, pattern: &str, flaw: Option<Flaw>) {
     if let Some((cause, fix)) = flaw {
         report.warn(at, format!("{} {cause}", quote(pattern)), fix);
     }

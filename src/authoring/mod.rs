@@ -1,5 +1,6 @@
 //! What the writer of a policy uses, and no hook needs.
 
+mod checks;
 mod command_flaws;
 pub(crate) mod enforcement;
 mod export;

@@ -1,11 +1,12 @@
 //! A policy in a few lines for people.
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use super::export::without_nulls;
 use crate::model::Decision;
 use crate::policy::words::Keyword;
-use crate::policy::{Policy, Rule, Section, SectionKind};
+use crate::policy::{Check, Located, Note, Policy, Rule, Section, SectionKind};
 
 /// How far back a rule looks for a row like its own: past every operation and condition.
 const ROWS_JOINED: usize = 12;
@@ -48,6 +49,8 @@ impl Policy {
             }),
             SectionKind::Capabilities => rules(&self.capabilities, Decision::Deny, detail, name),
             SectionKind::Commands => rules(&self.commands, Decision::Allow, detail, name),
+            SectionKind::Checks => self.checks.iter().map(check_row).collect(),
+            SectionKind::Notes => self.notes.iter().map(note_row).collect(),
             _ => match without_nulls(self.section_json(kind)) {
                 Value::Object(keys) => {
                     keys.iter().map(|key| SummaryRow::plain(None, setting(key))).collect()
@@ -102,6 +105,30 @@ fn rules<T>(
     };
     rows.push(SummaryRow::plain(Some(default), text.to_owned()));
     rows
+}
+
+fn check_row(check: &Check) -> SummaryRow {
+    let mut row = SummaryRow::plain(None, format!("{}: {}", check.moment.key(), check.run.value));
+    let files = listing("for", &check.paths).unwrap_or_else(|| "for every file".to_owned());
+    row.details.push(format!("{files}, within {} seconds", check.time().as_secs_f64()));
+    row
+}
+
+fn note_row(note: &Note) -> SummaryRow {
+    let lists = [("paths", &note.paths), ("commands", &note.commands), ("prompts", &note.prompts)];
+    let mut occasions =
+        lists.into_iter().filter_map(|(key, list)| listing(&format!("{key}:"), list));
+    let mut row = SummaryRow::plain(None, occasions.join("; "));
+    row.details.extend(note.text.lines().map(str::to_owned));
+    row.details.extend(listing("readFirst:", &note.read_first));
+    row
+}
+
+fn listing(lead: &str, items: &[Located<String>]) -> Option<String> {
+    if items.is_empty() {
+        return None;
+    }
+    Some(format!("{lead} {}", items.iter().map(|item| &item.value).join(", ")))
 }
 
 fn setting((key, value): (&String, &Value)) -> String {

@@ -26,6 +26,8 @@ impl Policy {
             protected_branches,
             auto_approve,
             undo,
+            checks,
+            notes,
             foreign,
             version: _,
             agent: _,
@@ -52,6 +54,10 @@ impl Policy {
         let rest = (downstream, on_violation, severity_threshold, unresolved, foreign);
         let shared = (extends, protected_branches, auto_approve, undo);
         serde_json::json!([data, rest, shared]).hash(&mut hasher);
+        for check in checks {
+            serde_json::json!([check.moment, check, check.timeout]).hash(&mut hasher);
+        }
+        serde_json::json!(notes).hash(&mut hasher);
         self.errors().count().hash(&mut hasher);
         hasher.finish()
     }

@@ -3,6 +3,8 @@
 //! `syntax` turns bytes into sections of positioned YAML nodes, and `read` gives those their
 //! meaning.
 
+pub(crate) mod check_line;
+mod checks;
 pub(crate) mod diagnostic;
 mod meaning;
 mod model;
@@ -11,6 +13,7 @@ mod syntax;
 pub(crate) mod words;
 pub(crate) mod yaml;
 
+pub(crate) use checks::{Check, Moment, Note};
 pub use diagnostic::Diagnostic;
 pub(crate) use diagnostic::Grade;
 pub use model::Policy;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::words::{self, Key};
-use super::{Condition, Diagnostic, ResponseKind, SectionKind};
+use super::{Check, Condition, Diagnostic, Note, ResponseKind, SectionKind};
 use crate::model::{Decision, Op, Severity};
 
 /// A parsed WARD.md: everything that could be read, and diagnostics for the rest.
@@ -37,6 +37,8 @@ pub struct Policy {
     /// `shell_readonly`, and command patterns.
     pub(crate) auto_approve: Vec<Located<String>>,
     pub(crate) undo: Option<Located<bool>>,
+    pub(crate) checks: Vec<Check>,
+    pub(crate) notes: Vec<Note>,
     /// The first heading of each known section, in file order.
     pub(crate) sections: Vec<Located<SectionKind>>,
     /// The first use of each key of a section, in file order.

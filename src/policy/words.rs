@@ -1,6 +1,6 @@
 //! The headings, keys and keywords of the format, and what a misspelt one was meant to be.
 
-use super::Limit;
+use super::{Limit, Moment};
 use crate::model::{Decision, Op, Severity};
 
 /// The spellings of some values. The first one of each value is the usual one.
@@ -45,6 +45,8 @@ keywords! { enum SectionKind, "section":
     "Threat Model" => ThreatModel,
     "Incident Response" | "On Violation" => Incidents,
     "X-Weave-Commands" => Commands,
+    "X-Weave-Checks" => Checks,
+    "X-Weave-Notes" => Notes,
     "X-Weave" => Weave
 }
 keywords! { enum ResponseKind, "response":
@@ -102,6 +104,8 @@ pub(crate) enum Key {
     ProtectedBranches,
     AutoApprove,
     Undo,
+    Checks(Moment),
+    Notes,
 }
 
 impl Key {
@@ -109,7 +113,7 @@ impl Key {
         use Key::*;
         matches!(self, Rules(_) | Redact | Upstream | Downstream | Frameworks)
             || matches!(self, InScope | OutOfScope | OnViolation | Classify)
-            || matches!(self, Extends | ProtectedBranches | AutoApprove)
+            || matches!(self, Extends | ProtectedBranches | AutoApprove | Checks(_) | Notes)
     }
 }
 
@@ -125,6 +129,29 @@ pub(crate) const RULE_KEYS: &Lexicon<Key> = &[
     ("requireApproval", Key::Rules(Decision::Ask)),
     ("deny", Key::Rules(Decision::Deny)),
     ("default", Key::Default),
+];
+
+/// A key of a check or a note.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Field {
+    Run,
+    Paths,
+    Timeout,
+    Commands,
+    Prompts,
+    Text,
+    ReadFirst,
+}
+
+pub(crate) const CHECK_KEYS: &Lexicon<Field> =
+    &[("run", Field::Run), ("paths", Field::Paths), ("timeoutSeconds", Field::Timeout)];
+
+pub(crate) const NOTE_KEYS: &Lexicon<Field> = &[
+    ("paths", Field::Paths),
+    ("commands", Field::Commands),
+    ("prompts", Field::Prompts),
+    ("text", Field::Text),
+    ("readFirst", Field::ReadFirst),
 ];
 
 impl SectionKind {
@@ -165,6 +192,11 @@ impl SectionKind {
             Self::Incidents => {
                 &[("onViolation", Key::OnViolation), ("severityThreshold", Key::SeverityThreshold)]
             }
+            Self::Checks => &[
+                ("afterEdit", Key::Checks(Moment::AfterEdit)),
+                ("atTurnEnd", Key::Checks(Moment::AtTurnEnd)),
+            ],
+            Self::Notes => &[("notes", Key::Notes)],
             Self::Weave => &[
                 ("extends", Key::Extends),
                 ("unresolved", Key::Unresolved),
@@ -209,6 +241,10 @@ const MISTAKEN: &[(&str, &[&str])] = &[
     ("except", &["exclude", "excludes", "exception", "exceptions", "unless"]),
     ("url", &["host", "domain"]),
     ("command", &["cmd", "run"]),
+    ("run", &["command", "cmd"]),
+    ("paths", &["files", "glob"]),
+    ("afterEdit", &["onEdit", "afterWrite"]),
+    ("atTurnEnd", &["onStop", "turnEnd"]),
     ("Filesystem", &["File", "Files", "FS", "Paths", "File Access"]),
     ("Network", &["Net", "URLs"]),
     ("Capabilities", &["Capability", "Permissions"]),

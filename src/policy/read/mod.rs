@@ -1,5 +1,6 @@
 //! Gives the sections of a document their meaning.
 
+mod checks;
 mod keys;
 mod outline;
 mod prose;
@@ -98,7 +99,10 @@ impl PolicyReader<'_> {
             let index = lines.partition_point(|line| line.at.line < *number);
             lines.get(index).is_some_and(|line| line.place == Fencing::Open)
         };
-        keys.chain(defaults).chain(names).chain(files).chain(urls).map(|at| at.line).find(is_open)
+        let checks = self.policy.checks.iter().map(|check| check.run.at);
+        let items = checks.chain(self.policy.notes.iter().map(|note| note.at));
+        let rules = names.chain(files).chain(urls);
+        keys.chain(defaults).chain(rules).chain(items).map(|at| at.line).find(is_open)
     }
 
     fn is_doubtful(&self, at: Position) -> bool {

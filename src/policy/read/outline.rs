@@ -75,11 +75,25 @@ impl<'a> PolicyReader<'a> {
     }
 
     fn preamble(&mut self, body: &[Line<'a>]) {
+        self.stray_items(body);
         let Some(rule) = body.iter().find(|line| is_rule(**line)) else { return };
         let what = format!("{} is outside any section, so it is not enforced", quote(rule.code()));
         let fix = "put it under a heading such as `## Filesystem`";
         let level = if rule.place == Fencing::Open { Grade::Error } else { Grade::Warning };
         self.report.add(level, rule.at, what, fix.to_owned());
+    }
+
+    /// Warns of checks or notes outside their section, such as under `## Notes`.
+    fn stray_items(&mut self, body: &[Line<'a>]) {
+        for (line, next) in body.iter().zip(body.iter().skip(1)) {
+            if line.place != Fencing::Example
+                && let Some(home) = prose::lists_items(*line, *next)
+            {
+                let what =
+                    format!("{} is outside its section, so it is ignored", quote(line.code()));
+                self.report.warn(line.at, what, format!("put it under `## {}`", home.word()));
+            }
+        }
     }
 
     /// Reads what lies under a heading. False if that is an unknown section.
@@ -105,6 +119,9 @@ impl<'a> PolicyReader<'a> {
             self.doubtful_from = before;
             return true;
         }
+        if !is_namespaced(title) {
+            self.stray_items(body);
+        }
         // A `##` that was meant as a comment or subheading cuts a list in two.
         let cut_off = match (heading.after_item_of, body.first()) {
             (Some(kind), Some(first)) if prose::may_be_rule(*first, kind) => Some(first),
@@ -126,7 +143,10 @@ impl<'a> PolicyReader<'a> {
             frame.insert(Section { at, rules, default: None, broken: false, defers: false });
             self.policy.sections.push(Located { value: kind, at });
         }
-        if matches!(kind, SectionKind::Commands | SectionKind::Weave) {
+        if matches!(
+            kind,
+            SectionKind::Commands | SectionKind::Checks | SectionKind::Notes | SectionKind::Weave
+        ) {
             self.extension("this section", at);
         }
         let errors = self.report.errors;

@@ -1,7 +1,7 @@
 //! Tells policy from the prose around it.
 
 use crate::model::{Decision, Op};
-use crate::policy::syntax::Line;
+use crate::policy::syntax::{Line, sets_item_key};
 use crate::policy::words::{Key, Keyword, Lexicon};
 use crate::policy::{SectionKind, words};
 
@@ -25,6 +25,13 @@ pub(super) fn is_rule(line: Line<'_>) -> bool {
         None if words::same(key, "command") => line.item().is_some(),
         None => is_rule_field(key) && is_one_word && value.contains(['/', '*', '.', '~']),
     }
+}
+
+/// The section of checks or of notes, if `line` is one of its keys and `next` an item under that.
+pub(super) fn lists_items(line: Line<'_>, next: Line<'_>) -> Option<SectionKind> {
+    let (section, key) = words::home_of(line.entry()?.0)?;
+    let is_listed = matches!(key, Key::Checks(_) | Key::Notes) && sets_item_key(next.item()?);
+    if is_listed { Some(section) } else { None }
 }
 
 /// Whether a row of a Markdown table has one of `keys` for a cell.
@@ -80,6 +87,9 @@ pub(super) fn is_about_key(section: SectionKind, key: Key, value: Line<'_>) -> b
 /// Whether a bullet reads like a remark. Under a key that never drops it: see `unsure`.
 pub(super) fn is_remark(item: Line<'_>, section: Option<SectionKind>) -> bool {
     let text = item.code();
+    if matches!(section, Some(SectionKind::Checks | SectionKind::Notes)) && sets_item_key(item) {
+        return false;
+    }
     if let Some((key, value)) = item.entry() {
         let is_field = is_rule_field(key) || words::nearest(<Option<Op>>::WORDS, key).is_some();
         let is_value = is_field && !text.starts_with('`') || value.text.contains("**");

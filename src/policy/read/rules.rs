@@ -372,7 +372,7 @@ fn operations(text: &str) -> Vec<Option<Op>> {
     ops.unwrap_or_default()
 }
 
-fn has_unreadable(node: &Yaml<'_>) -> bool {
+pub(super) fn has_unreadable(node: &Yaml<'_>) -> bool {
     match &node.value {
         Form::Unreadable => true,
         Form::Map(entries) => entries.iter().any(|entry| has_unreadable(&entry.node)),

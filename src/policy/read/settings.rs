@@ -41,6 +41,8 @@ impl<'a> PolicyReader<'a> {
                 let names = self.names(node);
                 self.policy.downstream.extend(names);
             }
+            Key::Checks(moment) => self.checks(moment, doubtful, node),
+            Key::Notes => self.notes(node),
             Key::Extends => self.extends(node),
             Key::ProtectedBranches => {
                 let names = self.names(node);

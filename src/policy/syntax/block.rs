@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::verbatim::Verbatim;
 use super::{Anchors, Form, Line, Pair, Yaml};
 use crate::policy::diagnostic::{Report, quote};
 use crate::policy::{words, yaml};
@@ -31,6 +32,9 @@ impl<'a> YamlParser<'a, '_, '_> {
     /// The value of `key` on `line`: `rest` of that line, or what is indented below it.
     pub(crate) fn value(&mut self, line: Line<'a>, key: &str, rest: Line<'a>) -> Yaml<'a> {
         self.nest(rest, |parser, rest| {
+            if let Some(kind) = Verbatim::of(key) {
+                return parser.verbatim(kind, line, rest);
+            }
             if rest.is_blank() {
                 return parser.below(line, rest);
             }
@@ -54,7 +58,7 @@ impl<'a> YamlParser<'a, '_, '_> {
         Yaml { at: first.at, value: Form::Text(text) }
     }
 
-    fn below(&mut self, line: Line<'a>, rest: Line<'a>) -> Yaml<'a> {
+    pub(super) fn below(&mut self, line: Line<'a>, rest: Line<'a>) -> Yaml<'a> {
         let inside = |next: Line<'a>| {
             next.indent > line.indent || next.indent == line.indent && next.item().is_some()
         };

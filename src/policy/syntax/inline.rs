@@ -30,6 +30,11 @@ impl<'a> Anchors<'a> {
         (anchor, rest)
     }
 
+    /// Whether `text` is an alias.
+    pub(super) fn names(&self, text: &str) -> bool {
+        text.strip_prefix('*').is_some_and(|name| self.named.contains_key(name))
+    }
+
     /// Accounts for text that is written once and used again.
     pub(crate) fn repeat(&mut self, bytes: usize) -> Result<(), Exceeded> {
         self.copied = self.copied.saturating_add(bytes);
@@ -215,6 +220,15 @@ fn flow_plain(text: &str) -> &str {
         false
     });
     text.get(..end.unwrap_or(text.len())).unwrap_or_default().trim_ascii_end()
+}
+
+/// Whether a value is one quoted string, and does not just start with one: `"$HOME/lint" -q`.
+pub(super) fn is_quoted(start: Line<'_>) -> bool {
+    QUOTES.iter().any(|&(open, close)| {
+        let Some(inside) = start.text.strip_prefix(open) else { return false };
+        closing(inside, close)
+            .is_none_or(|(_, after)| start.skip(start.text.len() - after.len()).is_blank())
+    })
 }
 
 /// Splits `text` around the quote that ends a string.

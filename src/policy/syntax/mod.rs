@@ -8,6 +8,7 @@ mod cleanup;
 mod inline;
 mod line;
 pub(crate) mod markdown;
+mod verbatim;
 
 use std::borrow::Cow;
 
@@ -15,6 +16,7 @@ pub(crate) use block::YamlParser;
 pub(crate) use cleanup::clean;
 pub(crate) use inline::Anchors;
 pub(crate) use line::{Fencing, Line};
+pub(crate) use verbatim::sets_item_key;
 
 use super::{Located, Position};
 

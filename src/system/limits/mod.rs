@@ -4,6 +4,7 @@
 //! [`Exceeded`], which has to end as an unresolved effect or a message. A plain number here is a
 //! bound past which weave is only less exact, and its comment says why nothing is missed.
 
+pub(crate) mod checks;
 pub(crate) mod classify;
 pub(crate) mod code;
 pub(crate) mod engine;
