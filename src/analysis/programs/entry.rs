@@ -64,8 +64,17 @@ type Spaced = &'static str;
 /// The use of each operand in turn. The last one repeats.
 type Uses = &'static [Use];
 
+/// A program's names, and what describes it. Describing on demand keeps the table's strings out of
+/// the pages that every start of a position-independent binary has to relocate.
+pub(super) type Entry = (Spaced, fn() -> Program);
+
+/// The program that `name` stands for in `entries`.
+pub(super) fn described(entries: &[Entry], name: &str) -> Option<Program> {
+    let (_, describe) = entries.iter().find(|(names, _)| among(names, name))?;
+    Some(describe())
+}
+
 pub(super) struct Program {
-    pub(super) names: Spaced,
     pub(super) options: Spaced,
     pub(super) style: OptionStyle,
     pub(super) operands: Uses,
@@ -77,7 +86,7 @@ pub(super) struct Program {
     pub(super) spares_links: Spaced,
     /// For a tool that works on source trees: the extensions of the files that it takes.
     pub(super) extensions: Spaced,
-    pub(super) subcommands: &'static [Program],
+    pub(super) subcommands: &'static [Entry],
     /// After this many operands, the rest is a command that it runs.
     pub(super) wraps: Option<usize>,
     /// Options with which it only shows what it would do.
@@ -88,9 +97,8 @@ pub(super) struct Program {
     pub(super) handler: Option<Handler>,
 }
 
-pub(super) const fn program(names: Spaced, options: Spaced, operands: Uses) -> Program {
+pub(super) fn program(options: Spaced, operands: Uses) -> Program {
     Program {
-        names,
         options,
         style: OptionStyle::Gnu,
         operands,
@@ -108,55 +116,55 @@ pub(super) const fn program(names: Spaced, options: Spaced, operands: Uses) -> P
 }
 
 /// A program that only reads, unless its options make it write or run something.
-pub(super) const fn reader(names: Spaced, options: Spaced, operands: Uses) -> Program {
-    Program { role: Role::ReadOnly, ..program(names, options, operands) }
+pub(super) fn reader(options: Spaced, operands: Uses) -> Program {
+    Program { role: Role::ReadOnly, ..program(options, operands) }
 }
 
 /// A program that runs the command after its own `operands`, and does nothing else.
-pub(super) const fn wrapper(names: Spaced, options: Spaced, operands: usize) -> Program {
-    Program { wraps: Some(operands), role: Role::Neutral, ..family(names, options, &[]) }
+pub(super) fn wrapper(options: Spaced, operands: usize) -> Program {
+    Program { wraps: Some(operands), role: Role::Neutral, ..family(options, &[]) }
 }
 
 /// A program whose first operand selects one of `verbs`.
-pub(super) const fn family(names: Spaced, options: Spaced, verbs: &'static [Program]) -> Program {
-    Program { style: OptionStyle::Ordered, subcommands: verbs, ..program(names, options, &[]) }
+pub(super) fn family(options: Spaced, verbs: &'static [Entry]) -> Program {
+    Program { style: OptionStyle::Ordered, subcommands: verbs, ..program(options, &[]) }
 }
 
 impl Program {
-    pub(super) const fn style(self, style: OptionStyle) -> Self {
+    pub(super) fn style(self, style: OptionStyle) -> Self {
         Self { style, ..self }
     }
 
-    pub(super) const fn with(self, options: Spaced, operands: Uses) -> Self {
+    pub(super) fn with(self, options: Spaced, operands: Uses) -> Self {
         Self { switch: (options, operands), ..self }
     }
 
-    pub(super) const fn recursive(self, recursion: Spaced) -> Self {
+    pub(super) fn recursive(self, recursion: Spaced) -> Self {
         Self { recursion, ..self }
     }
 
-    pub(super) const fn spares_links(self, spares_links: Spaced) -> Self {
+    pub(super) fn spares_links(self, spares_links: Spaced) -> Self {
         Self { spares_links, ..self }
     }
 
-    pub(super) const fn sources(self, extensions: Spaced) -> Self {
+    pub(super) fn sources(self, extensions: Spaced) -> Self {
         Self { extensions, ..self }
     }
 
-    pub(super) const fn dry_run(self, dry_run: Spaced) -> Self {
+    pub(super) fn dry_run(self, dry_run: Spaced) -> Self {
         Self { dry_run, ..self }
     }
 
     /// It does more than run its command: `sudo`.
-    pub(super) const fn active(self) -> Self {
+    pub(super) fn active(self) -> Self {
         Self { role: Role::Other, ..self }
     }
 
-    pub(super) const fn unless(self, role_unless: Spaced) -> Self {
+    pub(super) fn unless(self, role_unless: Spaced) -> Self {
         Self { role_unless, ..self }
     }
 
-    pub(super) const fn then(self, handler: Handler) -> Self {
+    pub(super) fn then(self, handler: Handler) -> Self {
         Self { handler: Some(handler), ..self }
     }
 }

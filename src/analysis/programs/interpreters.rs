@@ -169,7 +169,7 @@ pub(super) fn by_shebang(run: &mut Run, path: &Text, arguments: &[Text]) -> bool
     let words: Vec<Text> = words.chain([path.clone()]).chain(arguments.iter().cloned()).collect();
     run.shell.nested(|shell| {
         let mut inner = Run::new(shell, run.state.clone(), name.keyword());
-        inner.apply(program, &words);
+        inner.apply(&program, &words);
         inner.finish()
     });
     run.print(&Stream::default());
@@ -188,7 +188,7 @@ pub(super) fn python(run: &mut Run, raw: &Args) {
         run.subcommand = Some(module.clone());
         match (table::module(module.keyword()), module_file(run, module)) {
             (_, Some(file)) => stored(run, Language::Python, &[&[file], args.after(0)].concat()),
-            (Some(program), None) => run.apply(program, &args.operands),
+            (Some(program), None) => run.apply(&program, &args.operands),
             (None, None) => unknown(run, &args.operands),
         }
         run.role = Role::Other;

@@ -85,6 +85,7 @@ pub(super) fn run(shell: &mut Shell, words: &[Text], state: &ShellState) -> Role
     let Some(name) = words.first() else { return Role::Neutral };
     let base = name.base_name();
     let program = table::find(base.keyword());
+    let program = program.as_ref();
     // A name that is no program is repeated in the error.
     if program.is_none() && !name.contains('/') {
         shell.deliver_word(name, Destination::Model);
@@ -165,7 +166,7 @@ fn follow(shell: &mut Shell, words: &[Text], entry: Option<&Program>, state: &Sh
     let demoted =
         !trusted || steered || (role == Role::ReadOnly && effects.any(|it| acts(&it.kind)));
     let role = if demoted { Role::Other } else { role };
-    let is_described = role != Role::Other || entry.is_some_and(table::says_all_of);
+    let is_described = role != Role::Other || table::says_all_of(base.keyword());
     shell.recorder.passed_over |= !is_described || !trusted || steered;
     let mut command = describe(words, entry.is_some(), subcommand.as_ref(), role);
     // A file that is not a script at all may be run as one, and a lone word in it be a key.
@@ -270,17 +271,17 @@ impl Run<'_, '_> {
         let toolchains = args.operands.iter().take_while(|word| word.starts_with('+')).count();
         let mut words = args.operands.iter().enumerate().skip(toolchains).take(candidates);
         let found = words.find_map(|(at, word)| {
-            Some((at, program.subcommands.iter().find(|entry| among(entry.names, word))?))
+            Some((at, entry::described(program.subcommands, word.known()?)?))
         });
         if let Some(handler) = program.handler {
             handler(self, args);
         }
-        let at = found.map_or(toolchains, |(at, _)| at);
+        let at = found.as_ref().map_or(toolchains, |(at, _)| *at);
         self.subcommand = self.subcommand.take().or(args.operands.get(at).cloned());
         match found {
             Some((at, entry)) => {
                 self.verb = args.operand(at).to_owned();
-                self.apply(entry, args.after(at + 1));
+                self.apply(&entry, args.after(at + 1));
             }
             None if program.handler.is_some() => {}
             None => unknown(self, args.after(at)),

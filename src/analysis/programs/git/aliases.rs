@@ -12,7 +12,7 @@ const NO_ALIASES: &str = "mergetool sparse-checkout repack pack-refs replace rer
 /// Follows the alias that the subcommand is, if any. None can hide one of git's own commands.
 pub(super) fn follow(run: &mut Run, args: &Args) {
     let verb = args.operand(0);
-    let is_own = among(NO_ALIASES, verb) || SUBCOMMANDS.iter().any(|it| among(it.names, verb));
+    let is_own = among(NO_ALIASES, verb) || SUBCOMMANDS.iter().any(|(names, _)| among(names, verb));
     if verb.is_empty() || is_own || run.dry_run {
         return;
     }

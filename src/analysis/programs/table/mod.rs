@@ -11,7 +11,7 @@ mod text_tools;
 // The words that every table is written in.
 use super::OptionStyle::*;
 use super::entry::Use::*;
-use super::entry::{Program, family, program, reader, wrapper};
+use super::entry::{Entry, Program, described, family, program, reader, wrapper};
 use super::{
     archives, awk, copy, databases, downloads, elsewhere, everyday, filters, find, formatters,
     grep, http, interpreters, patch, printers, processes, remote, sed, services, sync, system,
@@ -21,7 +21,7 @@ use crate::analysis::shell::among;
 use crate::model::Role;
 
 /// The commonest programs come first.
-static TABLES: [&[Program]; 8] = [
+static TABLES: [&[Entry]; 8] = [
     text_tools::PROGRAMS,
     &[super::git::GIT],
     file_tools::PROGRAMS,
@@ -32,19 +32,23 @@ static TABLES: [&[Program]; 8] = [
     operations::PROGRAMS,
 ];
 
-fn exactly(name: &str) -> Option<&'static Program> {
-    TABLES.iter().copied().flatten().find(|program| among(program.names, name))
+fn exactly(name: &str) -> Option<Program> {
+    TABLES.iter().find_map(|table| described(table, name))
 }
 
 /// Also finds `python3.12`, `git.exe` and the GNU tools of Homebrew, such as `gsed`.
-pub(super) fn find(name: &str) -> Option<&'static Program> {
+pub(super) fn find(name: &str) -> Option<Program> {
+    exactly(name).or_else(|| exactly(usual_name(name)?))
+}
+
+/// The name without a version, an extension or Homebrew's prefix, if it has one.
+fn usual_name(name: &str) -> Option<&str> {
     let plain = name.trim_end_matches(".exe").trim_end_matches(|c| "0123456789.".contains(c));
-    let usual = match name.strip_prefix('g') {
-        Some(tool) if among(GNU_TOOLS, tool) => tool,
-        _ if plain == name => return exactly(name),
-        _ => plain,
-    };
-    exactly(name).or_else(|| exactly(usual))
+    match name.strip_prefix('g') {
+        Some(tool) if among(GNU_TOOLS, tool) => Some(tool),
+        _ if plain == name => None,
+        _ => Some(plain),
+    }
 }
 
 const GNU_TOOLS: &str = "sed grep find xargs tar cp mv rm ln cat head tail sort timeout date stat readlink make \
@@ -52,16 +56,15 @@ const GNU_TOOLS: &str = "sed grep find xargs tar cp mv rm ln cat head tail sort 
 
 /// Whether this is one of the tools for files and text, whose entries say all that they do.
 /// Most other programs that change things also run code of their own or the project's.
-pub(super) fn says_all_of(program: &Program) -> bool {
-    let mut tools = text_tools::PROGRAMS.iter().chain(file_tools::PROGRAMS);
-    tools.any(|known| known.names == program.names)
+pub(super) fn says_all_of(name: &str) -> bool {
+    let name = if exactly(name).is_some() { name } else { usual_name(name).unwrap_or(name) };
+    text_tools::PROGRAMS.iter().chain(file_tools::PROGRAMS).any(|(names, _)| among(names, name))
 }
 
 /// What `python -m NAME` runs.
-pub(super) fn module(name: &str) -> Option<&'static Program> {
-    let mut tools =
-        [languages::MODULES, languages::PROGRAMS, packages::PROGRAMS].into_iter().flatten();
-    tools.find(|tool| among(tool.names, name))
+pub(super) fn module(name: &str) -> Option<Program> {
+    let tables = [languages::MODULES, languages::PROGRAMS, packages::PROGRAMS];
+    tables.iter().find_map(|table| described(table, name))
 }
 
 #[cfg(test)]
@@ -72,25 +75,26 @@ mod tests {
     use super::super::entry::Use;
     use super::*;
 
-    fn check(programs: &[&Program]) {
+    fn check(entries: &[Entry]) {
         let mut names = BTreeSet::new();
-        for program in programs {
-            for name in program.names.split_whitespace() {
+        for (own_names, describe) in entries {
+            let program = describe();
+            for name in own_names.split_whitespace() {
                 assert!(names.insert(name), "{name} is listed twice");
             }
             for option in program.options.split_whitespace() {
                 let word = format!("--{}", option.split([',', '=']).next().unwrap());
                 let args = Args::parse(program.options, OptionStyle::Gnu, &[word.into()]);
                 let purpose = args.options[0].purpose;
-                assert!(Use::named(purpose).is_some(), "{}: {option}", program.names);
+                assert!(Use::named(purpose).is_some(), "{own_names}: {option}");
             }
-            check(&program.subcommands.iter().collect::<Vec<_>>());
+            check(program.subcommands);
         }
     }
 
     #[test]
     fn every_name_is_listed_once_and_every_option_has_a_known_use() {
-        check(&TABLES.iter().copied().flatten().collect::<Vec<_>>());
-        check(&languages::MODULES.iter().collect::<Vec<_>>());
+        check(&TABLES.concat());
+        check(languages::MODULES);
     }
 }
