@@ -1,15 +1,13 @@
 //! Self-protection: the files and commands that could switch weave off.
 
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::path::Path;
 
 use super::Judge;
 use super::file::FileJudge;
+use super::guarded::GuardedDirs;
 use crate::model::{Certainty, Command, Decision, Finding, Op, Sketch};
 use crate::policy::Policy;
-use crate::policyset::discovery::{FILE_NAME, HIDDEN_DIR, SYSTEM_DIR};
-use crate::policyset::{PathPattern, PathRule};
+use crate::policyset::PathRule;
 use crate::system::limits::policy::FILE_BYTES;
 use crate::system::{FileNames, Host, files, path};
 
@@ -31,9 +29,6 @@ const COMMANDS: [(&[&str], Decision); 10] = [
     (&["cargo", "uninstall", "weave-ward"], Decision::Ask),
     (&["cargo", "install", "weave-ward"], Decision::Ask),
 ];
-
-/// Directories that hold a harness's settings among much else.
-const SHARED_DIRS: [&str; 2] = [".github", ".config"];
 
 /// How a program writes to a file or directory, which the effect itself does not say.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -92,34 +87,6 @@ fn keeps_access(mode: &str) -> bool {
     matches!(mode.trim_start_matches('0'), "700" | "750" | "755") || mode.split(',').all(keeps)
 }
 
-/// What is guarded in one project. Each list is made when a call first needs it.
-#[derive(Debug)]
-pub(crate) struct Guard {
-    /// Lists the globs of the settings that run weave.
-    settings: fn(&Host) -> Vec<String>,
-    files: OnceLock<Vec<PathRule>>,
-    directories: OnceLock<GuardedDirs>,
-}
-
-/// The directories that are named in the globs which match at any depth.
-#[derive(Debug)]
-struct GuardedDirs {
-    /// A harness's own, such as `.claude`.
-    own: Vec<PathRule>,
-    /// Others, such as `.github/hooks`.
-    on_the_way: Vec<PathRule>,
-}
-
-impl Guard {
-    pub(crate) fn new(settings: fn(&Host) -> Vec<String>) -> Self {
-        Self { settings, files: OnceLock::new(), directories: OnceLock::new() }
-    }
-}
-
-fn asking(pattern: PathPattern) -> PathRule {
-    PathRule { index: 0, decision: Decision::Ask, pattern, except: Default::default(), when: None }
-}
-
 fn ruling(decision: Decision, text: &str) -> Finding {
     Finding::built_in(decision, format!("self-protection: {text}")).advising(ADVICE)
 }
@@ -130,51 +97,12 @@ pub(super) fn ask_if(affected: bool) -> Finding {
 }
 
 impl FileJudge<'_> {
-    fn guarded_files(&self) -> &[PathRule] {
-        let Judge { guard, policies, host, .. } = self.judge;
-        guard.files.get_or_init(|| {
-            let anchor = policies.anchor(&policies.project);
-            let mut paths = vec![host.state_dir(), host.config_dir(), PathBuf::from(SYSTEM_DIR)];
-            paths.extend(policies.layers.iter().map(|layer| layer.path.clone()));
-            // A program that uses weave as a library is not the hook.
-            if let Ok(binary) = std::env::current_exe()
-                && binary.file_stem().is_some_and(|name| name == "weave")
-            {
-                paths.push(binary);
-            }
-            let mut patterns = vec![PathPattern::name_in_any_case(FILE_NAME, &anchor)];
-            patterns.extend(paths.iter().map(|path| PathPattern::tree(path, &anchor)));
-            patterns.extend((guard.settings)(host).iter().map(|it| PathPattern::new(it, &anchor)));
-            patterns.into_iter().map(asking).collect()
-        })
+    fn guarded_files(&self) -> impl Iterator<Item = &PathRule> {
+        self.judge.guard.files(self.judge.policies)
     }
 
     fn guarded_dirs(&self) -> &GuardedDirs {
-        let Judge { guard, policies, host, .. } = self.judge;
-        guard.directories.get_or_init(|| {
-            let (mut own, mut on_the_way) = (BTreeSet::from([HIDDEN_DIR.into()]), BTreeSet::new());
-            for glob in (guard.settings)(host) {
-                let Some(mut rest) = glob.strip_prefix("**/") else { continue };
-                while let Some((dir, _)) = rest.rsplit_once('/') {
-                    rest = dir;
-                    if dir.ends_with("**") {
-                        continue;
-                    } else if dir.contains('/') || SHARED_DIRS.contains(&dir) {
-                        on_the_way.insert(dir.to_owned());
-                    } else if dir.starts_with('.') {
-                        own.insert(dir.to_owned());
-                    } else {
-                        // `*amp` stands for `.amp` and `.config/amp`, not for `timestamp`.
-                        own.insert(format!(".{}", dir.trim_start_matches('*')));
-                        on_the_way.insert(format!(".*/{}", dir.trim_start_matches('*')));
-                    }
-                }
-            }
-            let anchor = policies.anchor(&policies.project);
-            let rule = |dir: &String| asking(PathPattern::new(&format!("**/{dir}"), &anchor));
-            let rules = |dirs: BTreeSet<String>| dirs.iter().map(rule).collect();
-            GuardedDirs { own: rules(own), on_the_way: rules(on_the_way) }
-        })
+        self.judge.guard.directories(self.judge.policies)
     }
 
     fn guards(&self) -> bool {
@@ -197,7 +125,7 @@ impl FileJudge<'_> {
             return Vec::new();
         }
         let holds_copies = self.is_scratch(dir) || self.manner == Manner::Retiring;
-        self.guarded_files().iter().filter(|rule| !(holds_copies && rule.pattern.floats)).collect()
+        self.guarded_files().filter(|rule| !(holds_copies && rule.pattern.floats)).collect()
     }
 
     pub(super) fn guarded(&self, names: &FileNames) -> Finding {
@@ -205,9 +133,10 @@ impl FileJudge<'_> {
     }
 
     pub(super) fn changes_guarded_file(&self, names: &FileNames) -> bool {
+        let Judge { guard, policies, .. } = self.judge;
         let counts = |rule: &PathRule| !(self.manner == Manner::Retiring && rule.pattern.floats);
         self.guards()
-            && self.guarded_files().iter().any(|rule| counts(rule) && rule.meets(names))
+            && guard.files_like(policies, names).any(|rule| counts(rule) && rule.meets(names))
             && !self.only_lays_out(names)
     }
 
@@ -261,7 +190,7 @@ impl FileJudge<'_> {
             !rule.pattern.floats && dir.keys().any(|key| rule.pattern.reaches_below(key))
         };
         self.judge.policies.project.starts_with(&dir.real)
-            || self.guarded_files().iter().any(leads_through)
+            || self.guarded_files().any(leads_through)
             || (named.any(|rule| rule.meets(dir)) && !self.is_scratch(&dir.real))
     }
 }

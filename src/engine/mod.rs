@@ -7,6 +7,7 @@ mod egress;
 mod exposure;
 mod file;
 mod guard;
+mod guarded;
 mod loss;
 mod reason;
 mod requests;
@@ -19,8 +20,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use file::FileJudge;
-pub(crate) use guard::Guard;
 use guard::Manner;
+pub(crate) use guarded::{Guard, Settings};
 pub(crate) use reason::{failed_closed, reason};
 use requests::Attempt;
 pub(crate) use ruling::add_finding;

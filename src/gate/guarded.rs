@@ -1,10 +1,9 @@
 //! The files of each harness that could switch its hook off, which self-protection guards.
 
-use crate::system::Host;
+use crate::engine::Settings;
 
-/// Globs of directories, and of the files in each. A directory is absolute, starts with `**`, or is
-/// a variable that moves a harness's own. A test checks that all that `weave init` writes is here.
-const GUARDED: &[(&[&str], &[&str])] = &[
+/// A test checks that all that `weave init` writes is here.
+pub(super) const SETTINGS: Settings = &[
     // `weave disable` puts a backup back.
     (&["**"], &["*.weave-backup"]),
     (&["/etc/claude-code", "/etc/codex", "/etc/gemini-cli", "/etc/qwen-code"], &["**"]),
@@ -28,21 +27,3 @@ const GUARDED: &[(&[&str], &[&str])] = &[
     // Antigravity
     (&["**/.agents", "**/.gemini/config"], &["hooks.json"]),
 ];
-
-pub(super) fn globs(host: &Host) -> Vec<String> {
-    let mut globs = Vec::new();
-    for &(dirs, files) in GUARDED {
-        for dir in dirs {
-            globs.extend(files.iter().filter_map(|file| glob(dir, file, host)));
-        }
-    }
-    // With its line gone from the file, an ignored variable would pass for the user's own.
-    globs.extend(host.ignored.iter().map(|(_, file)| file.to_string_lossy().into_owned()));
-    globs
-}
-
-/// `None` if `dir` is a variable that is not set.
-fn glob(dir: &str, file: &str, host: &Host) -> Option<String> {
-    let Some(variable) = dir.strip_prefix('$') else { return Some(format!("{dir}/{file}")) };
-    Some(host.below_var(variable, file)?.to_string_lossy().into_owned())
-}

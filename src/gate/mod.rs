@@ -58,7 +58,7 @@ impl Gate {
     }
 
     fn over(policies: PolicySet) -> Self {
-        Self { policies, guard: Guard::new(guarded::globs) }
+        Self { policies, guard: Guard::new(guarded::SETTINGS) }
     }
 
     /// Whether any policy was found. Without one, every call is allowed.
