@@ -27,7 +27,10 @@ const SWITCHES: &str = "proc/sysrq-trigger sys/power/state dev/mem dev/kmem dev/
 const FOLDERS: &str = "user system autostart LaunchAgents LaunchDaemons zsh fish nushell custom";
 
 fn lies_in(list: &str, path: &Path) -> bool {
-    list.split_ascii_whitespace().any(|entry| path.starts_with(entry))
+    let first = path.iter().next().and_then(|name| name.to_str());
+    // Every write is looked up, and its first name rules most out.
+    first.is_some_and(|first| list.contains(first))
+        && list.split_ascii_whitespace().any(|entry| path.starts_with(entry))
 }
 
 fn is_git_hook(file: &Path) -> bool {

@@ -106,14 +106,17 @@ impl PathPattern {
     fn below(start: &Path, text: &str, with_contents: bool, anchor: &Anchor) -> Self {
         let mut base = PathBuf::with_capacity(start.as_os_str().len() + text.len() + 1);
         base.push(start);
-        let mut rest = String::new();
+        let mut rest = String::with_capacity(text.len() + "//**".len());
         for name in text.split('/') {
             match name {
                 "" | "." => {}
                 ".." if rest.is_empty() => drop(base.pop()),
                 ".." => rest.truncate(rest.rfind('/').unwrap_or(0)),
                 _ if rest.is_empty() && is_literal(name) => base.push(name),
-                _ => rest.extend(["/", name]),
+                _ => {
+                    rest.push('/');
+                    rest.push_str(name);
+                }
             }
         }
         if with_contents && !rest.ends_with("**") {

@@ -59,5 +59,7 @@ pub(crate) fn fingerprint(parts: &[&[u8]]) -> String {
         hasher.update((part.len() as u64).to_le_bytes());
         hasher.update(part);
     }
-    hasher.finalize().iter().take(16).map(|byte| format!("{byte:02x}")).collect()
+    let mut digits = format!("{:x}", hasher.finalize());
+    digits.truncate(32);
+    digits
 }

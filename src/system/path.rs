@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
 use std::fs;
 use std::ops::Deref;
 use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf, is_separator};
@@ -252,8 +253,8 @@ pub(crate) struct Volume {
     /// Known to hold no link, so that most paths need one look-up and not one for each part.
     project: PathBuf,
     folds_case: bool,
-    /// Directories that the fixed starts of patterns often share, and where each really is.
-    real_dirs: Mutex<BTreeMap<PathBuf, PathBuf>>,
+    /// The fixed starts of patterns and their directories, and where each really is.
+    real_dirs: Mutex<BTreeMap<OsString, PathBuf>>,
     /// The worktrees that one call is about to add.
     new_worktrees: Vec<PathBuf>,
 }
@@ -348,12 +349,19 @@ impl Volume {
 
     /// Like [`Self::real`], for the fixed start of a pattern.
     pub(crate) fn real_base(&self, base: &Path) -> PathBuf {
-        let (Some(dir), Some(name)) = (base.parent(), base.file_name()) else {
-            return base.to_owned();
-        };
         let mut known = locked(&self.real_dirs);
-        let dir = known.entry(dir.to_owned()).or_insert_with(|| self.real(dir));
-        resolve_from(dir.clone(), Path::new(name))
+        if let Some(real) = known.get(base.as_os_str()) {
+            return real.clone();
+        }
+        let mut names = base.components();
+        let Some(Component::Normal(name)) = names.next_back() else { return base.to_owned() };
+        let dir = names.as_path();
+        let real_dir = known.entry(dir.into()).or_insert_with(|| self.real(dir));
+        let mut real = PathBuf::with_capacity(real_dir.as_os_str().len() + name.len() + 1);
+        real.push(real_dir);
+        let real = resolve_from(real, Path::new(name));
+        known.insert(base.into(), real.clone());
+        real
     }
 }
 

@@ -1,6 +1,7 @@
 //! What tools print about their own set-up, where a later word or an `eval` is made from it.
 
 use super::prelude::*;
+use super::uses::rows;
 
 /// `PROGRAMS | WORDS | OUTPUT`. Each of the words must be given, or one of those that `/` joins.
 ///
@@ -60,14 +61,9 @@ fn answer(program: &str, words: &[Text]) -> Option<&'static str> {
         Some(start) => words.iter().skip(1).any(|word| word.starts_with(start)),
         None => words.iter().any(|word| word == wanted || wanted.split('/').any(|it| word == it)),
     };
-    ANSWERS.lines().find_map(|line| {
-        let (programs, rest) = line.split_once('|')?;
-        let (wanted, output) = rest.split_once("| ")?;
-        if among(programs, program) && wanted.split_whitespace().all(is_given) {
-            return Some(output);
-        }
-        None
-    })
+    let mut answers = rows(ANSWERS, program).filter_map(|row| row.split_once("| "));
+    let (_, output) = answers.find(|(wanted, _)| wanted.split_whitespace().all(is_given))?;
+    Some(output)
 }
 
 fn sample(run: &Run, mut output: &str) -> Text {

@@ -3,6 +3,7 @@
 //! In the repository that the call starts in, this is a tool's own bookkeeping and no effect.
 
 use super::prelude::*;
+use super::uses;
 use crate::system::path;
 
 /// `PROGRAMS | VERBS | FILE | CHANGED`: where there is that file, the verbs write the other.
@@ -40,8 +41,7 @@ fn is_in_other_project(run: &Run, word: &Text) -> bool {
 
 pub(super) fn consult(run: &mut Run, words: &[Text]) {
     let name = run.name;
-    let is_own = |line: &&str| line.split('|').next().is_some_and(|names| among(names, name));
-    let rows: Vec<&str> = CHANGES.lines().filter(is_own).collect();
+    let rows: Vec<&str> = uses::rows(CHANGES, name).collect();
     if rows.is_empty() && !among("rails mix", name) && !name.starts_with("create-") {
         return;
     }
@@ -60,7 +60,7 @@ pub(super) fn consult(run: &mut Run, words: &[Text]) {
     }
     for row in rows {
         let fields: Vec<&str> = row.split(" | ").collect();
-        if let [_, verbs, file, changed] = fields[..]
+        if let [verbs, file, changed] = fields[..]
             && among(verbs, args.operand(0))
             && is_in_other_project(run, &file.into())
             && run.exists(&file.into())

@@ -68,7 +68,9 @@ const INPUT_OPTIONS: &str = "--password-stdin --token-stdin --passphrase-stdin -
     --with-api-key --passphrase-fd";
 
 /// The columns after the first, of the rows that name `program`.
-fn rows<'a>(table: &'static str, program: &'a str) -> impl Iterator<Item = &'static str> + 'a {
+pub(super) fn rows(table: &'static str, program: &str) -> impl Iterator<Item = &'static str> {
+    // Every command is looked up and few are listed, so one search spares reading each row.
+    let table = if table.contains(program) { table } else { "" };
     let rows = table.lines().filter_map(|row| row.split_once('|'));
     rows.filter(move |(programs, _)| among(programs, program)).map(|(_, rest)| rest)
 }

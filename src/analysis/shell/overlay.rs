@@ -118,6 +118,9 @@ impl<'a> Overlay<'a> {
 
     /// The real path that holds what `path` will, which differs inside a copied directory.
     pub(crate) fn original(&self, path: &Path) -> PathBuf {
+        if self.made.is_empty() {
+            return path.to_owned();
+        }
         let copied = path.ancestors().find_map(|copy| match self.made(copy) {
             Some(Made::Copy(from)) => rebased(path, copy, from),
             _ => None,

@@ -25,10 +25,11 @@ impl<'a> Document<'a> {
     pub(crate) fn new(text: &'a str, report: &mut Report) -> Self {
         let mut document = Self { text: text.into(), fences: Vec::new(), doubtful_from: None };
         // Most policies have neither, and then a hook need not load the Markdown parser.
-        if text.contains("```") || text.contains("~~~") {
+        let holds = |mark: &str| memchr::memmem::find(text.as_bytes(), mark.as_bytes()).is_some();
+        if holds("```") || holds("~~~") {
             document.find_fences(text, report);
         }
-        if text.contains("<!--") {
+        if holds("<!--") {
             document.blank_comments(text, report);
         }
         document
