@@ -63,7 +63,7 @@ fn outline(report: &mut Report, policy: &Policy) {
 
 fn missing_default<T>(report: &mut Report, name: &str, section: &Section<T>) {
     let allows = section.rules.iter().any(|rule| rule.decision == Decision::Allow);
-    if section.default.is_none() && !section.broken && !allows {
+    if section.default.is_none() && !section.broken && !section.defers && !allows {
         let what = format!("{name} has no `allow` and no `default`, so it denies all else");
         report.warn(section.at, what, "add `default: allow`, or `default: deny` if that is meant");
     }

@@ -10,3 +10,4 @@ pub(crate) mod layout;
 pub(crate) mod lint;
 mod preset;
 pub(crate) mod summary;
+pub(crate) mod team;

@@ -45,7 +45,10 @@ pub(super) fn run(args: Args, host: &Host) -> Outcome {
         return hazards::run(hazard, args.json);
     }
     let paths = policy_file::paths(Vec::from_iter(args.file), host)?;
-    let files = paths.into_iter().map(PolicyFile::read).collect::<Result<Vec<_>, _>>()?;
+    let mut files = Vec::new();
+    for path in paths {
+        files.extend(PolicyFile::read(path)?.with_bases(host)?);
+    }
     let mut targets = match args.agent {
         Some(harness) => vec![Some(harness)],
         None => install::installed(host, &std::env::current_dir()?).into_iter().map(Some).collect(),
@@ -93,6 +96,7 @@ fn report(file: &PolicyFile, targets: &[Option<&Harness>]) -> Value {
     });
     json!({
         "file": file.path.to_string_lossy(),
+        "extended_by": file.extended_by.as_ref().map(|path| path.to_string_lossy()),
         "valid": file.is_valid(),
         "diagnostics": file.policy.diagnostics,
         "policy": file.policy.to_json(),
@@ -162,6 +166,9 @@ fn show_rules(file: &PolicyFile, detail: Detail) {
     let title = policy.name.as_ref().or(policy.agent.as_ref());
     let title = title.map_or(String::new(), |title| format!(": {}", escape(title)));
     say!("{BOLD}{}{BOLD:#}{title}", shown(&file.path));
+    if let Some(other) = &file.extended_by {
+        say!("{DIM}Extended by {}. The strictest verdict wins.{DIM:#}", shown(other));
+    }
     if let Some(description) = &policy.description {
         say!("{}", escape_lines(description));
     }
@@ -175,7 +182,9 @@ fn show_rules(file: &PolicyFile, detail: Detail) {
     open.retain(|kind| policy.sections.iter().all(|section| section.value != *kind));
     let open: Vec<_> = open.into_iter().map(Keyword::word).collect();
     if !open.is_empty() {
-        say!("\nAbsent, so not restricted: {}", open.join(", "));
+        let is_alone = policy.extends.is_empty() && file.extended_by.is_none();
+        let by = if is_alone { "" } else { " by this file" };
+        say!("\nAbsent, so not restricted{by}: {}", open.join(", "));
     }
     if !policy.raw.is_empty() {
         let unknown: Vec<_> = policy.raw.keys().map(String::as_str).collect();

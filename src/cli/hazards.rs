@@ -24,6 +24,7 @@ fn beyond_catalogue(hazard: Hazard) -> Option<&'static str> {
         Hazard::WorkLoss => "A git command that would lose changes or commits in the repository as it stands: a discard over real changes, a forced clean, dropping a stash, deleting the only ref to a commit, expiring the reflog, rewriting all history, forcing a dirty worktree away.",
         Hazard::GitDiscard => "By spelling alone: git reset --hard, clean -f, checkout or restore of paths, checkout -f, stash drop, worktree remove -f.",
         Hazard::GitForcePush => "git push with -f, --force-with-lease, --mirror or a +refspec.",
+        Hazard::GitProtectedBranch => "A git push that updates or deletes a branch under `protectedBranches`, named or implied, and a commit, merge, cherry-pick, revert, am or rebase on one. Bringing it up to date with its remote passes.",
         Hazard::ChecksBypass => "git with --no-verify, another core.hooksPath, or a variable such as HUSKY=0.",
         Hazard::SecretPrint => "Printing a variable that is named or shaped like a secret, or the whole environment while it holds one. Output counts only if it reaches the model, a plain file or the network.",
         Hazard::DbDestroy => "DROP, TRUNCATE, a DELETE or UPDATE with no WHERE, and their kin in Redis and MongoDB: given to a client, in a SQL file, sent by Python or JavaScript, posted to a database service, or in an MCP argument.",

@@ -21,12 +21,15 @@ pub(super) struct Args {
 pub(super) fn run(args: Args, host: &Host) -> Outcome {
     let mut paths = policy_file::paths(Vec::from_iter(args.file), host)?.into_iter();
     let file = PolicyFile::read(paths.next().ok_or("no policy was found")?)?;
-    for diagnostic in &file.policy.diagnostics {
-        output::warning(format!("{}:{diagnostic}", shown(&file.path)));
+    let json = file.policy.to_json();
+    for file in file.with_bases(host)? {
+        for diagnostic in &file.policy.diagnostics {
+            output::warning(format!("{}:{diagnostic}", shown(&file.path)));
+        }
     }
     for other in paths {
         output::warning(format!("{} is found here too; name it to print it", shown(&other)));
     }
-    output::json(&file.policy.to_json())?;
+    output::json(&json)?;
     Ok(Status::Success)
 }

@@ -33,6 +33,9 @@ enum PolicyCommand {
         /// The starter to write
         #[arg(long, value_name = "NAME", value_enum, default_value_t)]
         preset: Preset,
+        /// Write your own policy, which holds in every directory, instead of the project's
+        #[arg(long)]
+        user: bool,
     },
     /// Turn Claude Code's permissions into a policy; an existing one is never overwritten
     Import {
@@ -45,7 +48,7 @@ enum PolicyCommand {
 pub(super) fn run(args: Args, host: &Host) -> Outcome {
     let here = std::env::current_dir()?;
     let (source, import, mut report) = match &args.source {
-        PolicyCommand::Init { preset } => {
+        PolicyCommand::Init { preset, .. } => {
             let import = Import { policy: preset.text().to_owned(), ..Import::default() };
             (None, import, json!({ "preset": preset, "policy": preset.text() }))
         }
@@ -55,11 +58,17 @@ pub(super) fn run(args: Args, host: &Host) -> Outcome {
             (Some(source), import, report)
         }
     };
-    let existing = if args.dry_run { None } else { create(&import.policy, &here, host)? };
+    let is_personal = matches!(args.source, PolicyCommand::Init { user: true, .. });
+    let path = if is_personal { host.config_dir() } else { here.clone() }.join(FILE_NAME);
+    let existing = match (args.dry_run, is_personal) {
+        (true, _) => None,
+        (false, true) => create(&import.policy, &path)?,
+        (false, false) => create_for_project(&import.policy, &here, host)?,
+    };
     if args.json
         && let Some(keys) = report.as_object_mut()
     {
-        let file = existing.clone().unwrap_or_else(|| here.join(FILE_NAME));
+        let file = existing.as_ref().unwrap_or(&path);
         keys.shift_insert(0, "file".to_owned(), json!(file.to_string_lossy()));
         keys.shift_insert(1, "written".to_owned(), json!(!args.dry_run && existing.is_none()));
         output::json(&report)?;
@@ -81,6 +90,10 @@ pub(super) fn run(args: Args, host: &Host) -> Outcome {
     }
     match source {
         Some(source) => show_import(&short(&source, host), &import),
+        None if is_personal => {
+            say!("Wrote {}. It holds in every directory,", short(&path, host));
+            say!("and a project's own {FILE_NAME} can add to it but not loosen it.");
+        }
         None => say!("Wrote {FILE_NAME}. Read it, and change it to suit the project."),
     }
     say!("\nNext:\n  weave init                  install the hook");
@@ -89,21 +102,31 @@ pub(super) fn run(args: Args, host: &Host) -> Outcome {
 }
 
 /// Writes the policy, or returns the file that is in its way.
-fn create(text: &str, here: &Path, host: &Host) -> Outcome<Option<PathBuf>> {
-    atomic::remove_leftovers(here);
+fn create(text: &str, path: &Path) -> Outcome<Option<PathBuf>> {
+    let fault = |error| format!("cannot write {}: {error}", shown(path));
+    if let Some(dir) = path.parent() {
+        std::fs::create_dir_all(dir).map_err(fault)?;
+        atomic::remove_leftovers(dir);
+    }
+    let staged = Staged::new(path, text.as_bytes(), Access::Usual, Durability::Synced);
+    match staged.and_then(Staged::create) {
+        Ok(()) => Ok(None),
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(Some(path.to_owned())),
+        Err(error) => Err(fault(error).into()),
+    }
+}
+
+/// Like [`create`], where a policy under any of its names is in the way.
+fn create_for_project(text: &str, here: &Path, host: &Host) -> Outcome<Option<PathBuf>> {
     // What counts is the files, even while a variable points the hook elsewhere.
     let gate = Gate::discover(&host.clone().with_var("WEAVE_WARD_PATH", ""), here, None);
     let homes = [gate.project().to_owned(), gate.project().join(".weave")];
     let is_here = |path: &Path| homes.iter().any(|dir| path.parent() == Some(dir));
-    if let Some(own) = gate.layers().iter().find(|layer| is_here(&layer.path)) {
-        return Ok(Some(own.path.clone()));
+    if let Some(own) = gate.layers().iter().find(|layer| is_here(layer.root())) {
+        return Ok(Some(own.root().to_owned()));
     }
-    let path = here.join(FILE_NAME);
-    let staged = Staged::new(&path, text.as_bytes(), Access::Usual, Durability::Synced);
-    match staged.and_then(Staged::create) {
-        Ok(()) => {}
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => return Ok(Some(path)),
-        Err(error) => return Err(format!("cannot write {}: {error}", shown(&path)).into()),
+    if let Some(existing) = create(text, &here.join(FILE_NAME))? {
+        return Ok(Some(existing));
     }
     if let Some(fallback) = gate.layers().iter().find(|layer| layer.tier == Tier::Fallback) {
         let fallback = short(&fallback.path, host);

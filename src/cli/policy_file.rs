@@ -8,6 +8,7 @@ use annotate_snippets::{AnnotationKind, Origin, Renderer, Snippet};
 use super::output::{Outcome, say};
 use crate::gate::Gate;
 use crate::policy::{self, Diagnostic, Grade, Policy};
+use crate::policyset::extends;
 use crate::system::limits::policy::FILE_BYTES;
 use crate::system::{Host, encoding, escape, files};
 
@@ -17,6 +18,9 @@ const LONGEST_SHOWN: usize = 2_000;
 pub(super) struct PolicyFile {
     pub(super) path: PathBuf,
     pub(super) policy: Policy,
+    /// The policy that names it under `extends`, if that is how it is found.
+    pub(super) extended_by: Option<PathBuf>,
+    pub(super) is_preset: bool,
     bytes: Vec<u8>,
 }
 
@@ -72,7 +76,24 @@ impl PolicyFile {
     pub(super) fn read(path: PathBuf) -> Result<Self, String> {
         let bytes =
             read_bytes(&path).map_err(|error| format!("cannot read {}: {error}", shown(&path)))?;
-        Ok(Self { path, policy: Policy::parse(&bytes), bytes })
+        let policy = Policy::parse(&bytes);
+        Ok(Self { path, policy, extended_by: None, is_preset: false, bytes })
+    }
+
+    /// This file, with an error for each entry of `extends` that leads nowhere, and then all that
+    /// it extends.
+    pub(super) fn with_bases(mut self, host: &Host) -> Outcome<Vec<Self>> {
+        let here = std::env::current_dir()?;
+        let near = |path: &Path| path.strip_prefix(&here).unwrap_or(path).to_owned();
+        let ancestry = extends::ancestry(&mut self.policy, &here.join(&self.path), host);
+        let bases = ancestry.bases.into_iter().map(|base| Self {
+            path: near(&base.path),
+            policy: base.policy,
+            extended_by: Some(near(&base.named_by)),
+            is_preset: base.preset.is_some(),
+            bytes: base.text.into_owned(),
+        });
+        Ok([self].into_iter().chain(bases).collect())
     }
 
     pub(super) fn is_valid(&self) -> bool {

@@ -128,7 +128,12 @@ pub(super) fn run(args: Args, host: &Host) -> Outcome {
 fn policy_json(layer: &Layer, harnesses: &[&Harness]) -> Value {
     let keys = |harness: &Harness| enforcement::report(&layer.policy, &harness.abilities);
     let each: Value = harnesses.iter().map(|h| json!({ "agent": h.id, "keys": keys(h) })).collect();
-    json!({ "path": layer.path.to_string_lossy(), "origin": layer.tier, "enforcement": each })
+    json!({
+        "path": layer.path.to_string_lossy(),
+        "origin": layer.tier,
+        "extended_by": layer.extended.as_ref().map(|it| it.named_by.to_string_lossy()),
+        "enforcement": each,
+    })
 }
 
 fn show_policy(layer: &Layer, harnesses: &[&Harness], host: &Host) {
@@ -138,6 +143,10 @@ fn show_policy(layer: &Layer, harnesses: &[&Harness], host: &Host) {
         Tier::Fallback => "the fallback for projects that have none",
         Tier::User => "yours, in every project",
         Tier::System => "this machine's",
+    };
+    let origin = match &layer.extended {
+        Some(extended) => format!("extended by {}", short(&extended.named_by, host)),
+        None => origin.to_owned(),
     };
     say!("  {} {DIM}({origin}){DIM:#}", short(&layer.path, host));
     for harness in harnesses {
@@ -205,11 +214,14 @@ pub(super) fn policy_findings(gate: &Gate, hooks: &[Installed]) -> Vec<Diagnosis
 /// The policy files that would apply but for another.
 fn shadowed(gate: &Gate) -> Vec<Diagnosis> {
     let host = gate.host();
-    let is_own = |layer: &&Layer| matches!(layer.tier, Tier::Explicit | Tier::Project);
+    let is_own = |layer: &&Layer| {
+        layer.extended.is_none() && matches!(layer.tier, Tier::Explicit | Tier::Project)
+    };
     let own: Vec<_> = gate.layers().iter().filter(is_own).map(|layer| &layer.path).collect();
     let Some(&winner) = own.first() else { return Vec::new() };
     let usual = Gate::discover(&host.clone().with_var("WEAVE_WARD_PATH", ""), gate.project(), None);
-    let mut candidates = Vec::from_iter(usual.layers().iter().map(|l| (l.path.clone(), winner)));
+    let mut candidates =
+        Vec::from_iter(usual.layers().iter().map(|l| (l.root().to_owned(), winner)));
     for path in own {
         candidates.push((path.with_file_name(".weave").join(discovery::FILE_NAME), path));
     }

@@ -1,5 +1,6 @@
 //! `weave validate`
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use serde_json::json;
@@ -8,9 +9,10 @@ use super::output::{self, BAD, BOLD, GOOD, Outcome, Status, WARN, say};
 use super::policy_file::{self, PolicyFile, count};
 use crate::authoring::enforcement::KeyStatus;
 use crate::authoring::layout::{FENCES_FIX, UNFENCED};
-use crate::authoring::{enforcement, lint};
+use crate::authoring::{enforcement, lint, team};
+use crate::gate::Gate;
 use crate::policy::{Diagnostic, Grade};
-use crate::system::{Host, escape};
+use crate::system::{Host, escape, path};
 
 #[derive(clap::Args)]
 #[command(after_help = "Exit status: 0 valid, even with warnings; 1 invalid; 2 unreadable.")]
@@ -28,10 +30,12 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args, host: &Host) -> Outcome {
     let (mut reports, mut worst) = (Vec::new(), Status::Success);
-    for path in policy_file::paths(args.files, host)? {
+    let gate = Gate::discover(host, std::env::current_dir()?, None);
+    let mut seen = BTreeSet::new();
+    for path in policy_file::paths(args.files.clone(), host)? {
         let name = path.to_string_lossy().into_owned();
-        let file = match PolicyFile::read(path) {
-            Ok(file) => file,
+        let family = match PolicyFile::read(path) {
+            Ok(file) => file.with_bases(host)?,
             Err(error) => {
                 worst = Status::Usage;
                 output::error(&error);
@@ -39,23 +43,33 @@ pub(super) fn run(args: Args, host: &Host) -> Outcome {
                 continue;
             }
         };
-        let valid = file.is_valid();
-        if !valid {
-            worst = worst.max(Status::Failure);
-        }
-        let found = lint::diagnostics(&file.policy, host, args.portable);
-        let mut gaps = enforcement::report(&file.policy, &enforcement::AT_BEST);
-        gaps.retain(|entry| entry.status != enforcement::Strength::Enforced);
-        if args.json {
-            reports.push(json!({
-                "file": name,
-                "valid": valid,
-                "diagnostics": found,
-                "unenforced": gaps,
-                "unfenced": file.policy.unfenced,
-            }));
-        } else {
-            show(&file, &found, &gaps);
+        let others = gate.layers().iter().map(|layer| &layer.policy);
+        let all = Vec::from_iter(family.iter().map(|file| &file.policy).chain(others));
+        for (index, file) in family.iter().enumerate() {
+            if file.is_preset || !seen.insert(path::resolve(&std::path::absolute(&file.path)?)) {
+                continue;
+            }
+            if !file.is_valid() {
+                worst = worst.max(Status::Failure);
+            }
+            let later = family.iter().skip(index + 1).map(|base| &base.policy);
+            let bases = if file.policy.extends.is_empty() { Vec::new() } else { later.collect() };
+            let mut found = lint::diagnostics(&file.policy, host, args.portable);
+            found.extend(team::diagnostics(&file.policy, &bases, &all));
+            found.sort_by_key(|diagnostic| diagnostic.at);
+            let mut gaps = enforcement::report(&file.policy, &enforcement::AT_BEST);
+            gaps.retain(|entry| entry.status != enforcement::Strength::Enforced);
+            if args.json {
+                reports.push(json!({
+                    "file": file.path.to_string_lossy(),
+                    "valid": file.is_valid(),
+                    "diagnostics": found,
+                    "unenforced": gaps,
+                    "unfenced": file.policy.unfenced,
+                }));
+            } else {
+                show(file, &found, &gaps);
+            }
         }
     }
     if args.json {

@@ -71,6 +71,7 @@ fn describe(policy: &Policy, lines: &mut Vec<DigestLine>) {
     section(lines, "use", &tools, Decision::Deny, String::clone);
     section(lines, "run", &policy.commands, Decision::Allow, String::clone);
     let names = |list: &[Located<String>]| list.iter().map(|n| n.value.clone()).collect::<Vec<_>>();
+    add(lines, "Protected branches", names(&policy.protected_branches));
     add(lines, "Never send", names(&policy.data.egress_deny));
     add(lines, "Of classified data, send only", names(&policy.data.egress_allow));
     add(lines, "Redacted from output", policy.data.redact.iter().map(|r| r.class.value.clone()));

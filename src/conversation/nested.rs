@@ -1,14 +1,12 @@
 //! Finds the policies of a monorepo's packages when no decision has led to them.
 
-use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::engine::tree::holds_dependencies;
+use crate::engine::extended;
 use crate::gate::Gate;
 use crate::policyset::Layer;
-use crate::policyset::discovery::FILE_NAME;
-use crate::system::{Budget, Entry, Exceeded, Links, Tree, Visitor};
+use crate::system::{Budget, Exceeded};
 
 /// The nested policies that this process has come upon, by a decision or by the functions below.
 pub(super) fn reached(gate: &Gate) -> Vec<Arc<Layer>> {
@@ -33,23 +31,5 @@ pub(super) fn reach(gate: &Gate, path: &Path) {
 
 /// Reads every nested policy of the project, but not those of its dependencies.
 pub(super) fn reach_all(gate: &Gate, budget: &Budget) -> Result<(), Exceeded> {
-    if !gate.policies().nests {
-        return Ok(());
-    }
-    Tree::new(gate.project().to_owned(), Links::Keep).walk(budget, &mut PolicySearch(gate))
-}
-
-struct PolicySearch<'a>(&'a Gate);
-
-impl Visitor for PolicySearch<'_> {
-    fn enters(&mut self, directory: &Entry) -> bool {
-        !holds_dependencies(directory.relative) && !directory.path.ends_with(".git")
-    }
-
-    fn visit(&mut self, entry: &Entry) -> ControlFlow<()> {
-        if entry.path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(FILE_NAME)) {
-            reach(self.0, entry.path);
-        }
-        ControlFlow::Continue(())
-    }
+    extended::reach_all(gate.policies(), budget)
 }

@@ -72,6 +72,7 @@ impl FileJudge<'_> {
     pub(super) fn binds(&self, layer: &Layer, rule: &PathRule, file: &FileNames) -> bool {
         self.may_bind(rule)
             && rule.meets(file)
+            && !self.spares_as_new(rule, file)
             && (!self.is_conditional(rule)
                 || (self.reveals(layer, rule, file) && !self.is_harmless(file)))
     }

@@ -73,10 +73,11 @@ impl<'a> FileJudge<'a> {
 
     pub(super) fn ruling(&self, layer: &Layer, names: &FileNames) -> Finding {
         let binding = self.rules(layer).iter().find(|rule| self.binds(layer, rule, names));
-        if self.certainty == Certainty::Possible && binding.is_none() {
-            return Finding::default();
-        }
-        rule(layer, binding, self.op, names)
+        let ruling = match (self.certainty, binding) {
+            (Certainty::Possible, None) => Finding::default(),
+            _ => rule(layer, binding, self.op, names),
+        };
+        self.with_committed(ruling, binding, layer, names)
     }
 
     pub(super) fn target(&self, target: &Target) -> Finding {
@@ -120,8 +121,9 @@ impl<'a> FileJudge<'a> {
     /// Whether the default objects, and no allow rule takes every file from it.
     pub(super) fn default_could_stop(&self, layer: &Layer) -> bool {
         let anywhere = self.judge.volume.partial(&PartialPath::default());
-        let allows_all =
-            |rule: &PathRule| !rule.restricts() && rule.except.is_empty() && rule.meets(&anywhere);
+        let allows_all = |rule: &PathRule| {
+            rule.always_allows() && rule.except.is_empty() && rule.meets(&anywhere)
+        };
         self.default(layer) != Decision::Allow && !self.rules(layer).iter().any(allows_all)
     }
 
@@ -188,6 +190,7 @@ impl<'a> FileJudge<'a> {
             !(spares_home && rule.restricts() && rule.pattern.lies_in(host.home()))
                 && self.may_bind(rule)
                 && names.keys().any(|key| rule.pattern.could_match(key))
+                && !self.spares_all_as_new(rule, names)
         };
         let (stricter, others): (Vec<_>, Vec<_>) =
             rules.iter().filter(could_meet).partition(|rule| rule.decision > sure.decision);

@@ -136,7 +136,8 @@ impl FileJudge<'_> {
         let Judge { guard, policies, .. } = self.judge;
         let counts = |rule: &PathRule| !(self.manner == Manner::Retiring && rule.pattern.floats);
         self.guards()
-            && guard.files_like(policies, names).any(|rule| counts(rule) && rule.meets(names))
+            && (guard.files_like(policies, names).any(|rule| counts(rule) && rule.meets(names))
+                || (self.manner != Manner::Retiring && self.is_extended_by_a_package(names)))
             && !self.only_lays_out(names)
     }
 

@@ -64,7 +64,8 @@ impl Guard {
         self.placed.get_or_init(|| {
             let (host, anchor) = (&policies.host, policies.anchor(&policies.project));
             let mut paths = vec![host.state_dir(), host.config_dir(), PathBuf::from(SYSTEM_DIR)];
-            paths.extend(policies.layers.iter().map(|layer| layer.path.clone()));
+            paths.extend(policies.layers.iter().map(|layer| layer.root().to_owned()));
+            paths.extend(policies.extended_files());
             // A program that uses weave as a library is not the hook.
             if let Ok(binary) = std::env::current_exe()
                 && binary.file_stem().is_some_and(|name| name == "weave")

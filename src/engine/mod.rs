@@ -1,10 +1,13 @@
 //! From policies and effects to a verdict. Nothing here prints or knows a harness.
 
+mod branches;
 mod capability;
 mod commands;
+mod committed;
 mod contents;
 mod egress;
 mod exposure;
+pub(crate) mod extended;
 mod file;
 mod guard;
 mod guarded;
@@ -71,7 +74,9 @@ pub(crate) fn check(policies: &PolicySet, question: &Question) -> Verdict {
             let names = policies.volume.opening(&host.absolute(&policies.project, path));
             let rule = |layer: &Layer| {
                 let rules = layer.files_where(|_, other| other == op);
-                file::rule(layer, rules.iter().find(|rule| rule.meets(&names)), op, &names)
+                let mut binding = rules.iter().filter(|rule| rule.meets(&names));
+                let binding = binding.find(|it| committed::may_bind(it, &names, policies));
+                file::rule(layer, binding, op, &names)
             };
             ask(&rule).about(format!("{} {}", op.name(), names.shown(host)))
         }
@@ -203,6 +208,7 @@ impl<'a> Judge<'a> {
             Kind::Opaque(cause) => Some(self.opaque(cause)),
             Kind::Hazard { hazard, what } => Some(self.hazard(*hazard, what.as_deref())),
             Kind::Risk(risk) => self.risk(risk),
+            Kind::Advance(advance) => self.advance(advance),
             Kind::Send { .. } | Kind::Worktree { .. } => None,
         }
     }

@@ -122,7 +122,7 @@ impl<'a> TreeSearch<'a> {
     fn default_matters(&self, names: &FileNames, allowed: impl Fn(&PathRule) -> bool) -> bool {
         self.layers_at(names).any(|layer| {
             self.files.default(layer) > self.found.decision
-                && !self.files.rules(layer).iter().any(|rule| !rule.restricts() && allowed(rule))
+                && !self.files.rules(layer).iter().any(|rule| rule.always_allows() && allowed(rule))
         })
     }
 

@@ -79,7 +79,8 @@ fn advice(installer: &Installer) -> Result<String, String> {
         gate.layers().iter().find(|layer| matches!(layer.tier, Tier::Project | Tier::Explicit));
     let layer =
         layer.ok_or("the project has no WARD.md to describe; `weave policy init` writes one")?;
-    let summary = conversation::digest(&Gate::new(host, project, layer.policy.clone()));
+    let name = layer.path.to_string_lossy();
+    let summary = conversation::digest(&Gate::named(host, project, layer.policy.clone(), &name));
     // Its first line speaks of a hook, which the reader of this file may not have.
     let rules = summary.split_once('\n').map_or("", |(_, rules)| rules).replace("<!--", "<! --");
     let body = format!(

@@ -10,7 +10,7 @@ use super::hazard::Hazard;
 use super::origin::{Destination, Origin};
 use super::setting::Setting;
 use super::sketch::Sketch;
-use crate::system::git::Risk;
+use crate::system::git::{Advance, Risk};
 use crate::system::{Exceeded, FilePath, PartialPath, Tree};
 
 /// What the analysis of one call found.
@@ -100,6 +100,8 @@ pub(crate) enum Kind {
     Hazard { hazard: Hazard, what: Option<String> },
     /// A git command that is a `work_loss` if the repository has something for it to lose.
     Risk(Risk),
+    /// A commit or push, which is a `git_protected_branch` if it lands on such a branch.
+    Advance(Advance),
     /// A directory with nothing in it becomes a worktree of the repository whose top is `of`.
     Worktree { top: PathBuf, of: PathBuf },
     /// Data that leaves the machine, for `to` if that is known.

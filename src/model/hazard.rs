@@ -5,6 +5,7 @@ pub(crate) enum Hazard {
     WorkLoss,
     GitDiscard,
     GitForcePush,
+    GitProtectedBranch,
     ChecksBypass,
     SecretPrint,
     DbDestroy,
@@ -30,10 +31,11 @@ pub(crate) struct Wording {
 }
 
 impl Hazard {
-    pub(crate) const ALL: [Self; 15] = [
+    pub(crate) const ALL: [Self; 16] = [
         Self::WorkLoss,
         Self::GitDiscard,
         Self::GitForcePush,
+        Self::GitProtectedBranch,
         Self::ChecksBypass,
         Self::SecretPrint,
         Self::DbDestroy,
@@ -62,6 +64,7 @@ impl Hazard {
             Self::WorkLoss => ("work_loss", "lose work that git cannot give back", "Commit it first, or set it aside with `git stash -u`."),
             Self::GitDiscard => ("git_discard", "discard work that is not committed", "`git stash -u` sets changes aside without losing them."),
             Self::GitForcePush => ("git_force_push", "overwrite history on a remote", "Push without force, or push to a new branch."),
+            Self::GitProtectedBranch => ("git_protected_branch", "change a protected branch", "Work on a branch of your own (`git switch -c NAME`), and push that."),
             Self::ChecksBypass => ("checks_bypass", "skip the project's checks", "Let the checks run, and fix what they report."),
             Self::SecretPrint => ("secret_print", "print a secret", "Hand the value to the program that needs it, without printing it."),
             Self::DbDestroy => ("db_destroy", "destroy data in a database", "Show the user the statement, or try it on a scratch copy."),

@@ -134,8 +134,11 @@ impl PolicySet {
     /// Adds the user's and the system's policies, which hold in every project.
     pub(crate) fn with_standing(mut self) -> Self {
         let places = [(self.host.config_dir(), Tier::User), (SYSTEM_DIR.into(), Tier::System)];
+        // Nobody who opens "the project" means the whole machine.
+        let project =
+            if self.project.parent().is_some() { &self.project } else { self.host.home() };
         for (dir, tier) in places {
-            let found = self.load(&dir.join(FILE_NAME), tier, &self.project);
+            let found = self.load(&dir.join(FILE_NAME), tier, project);
             self.layers.extend(found.into_iter().flatten());
         }
         self

@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use crate::model::{Citation, Decision};
-use crate::policy::{Policy, Section};
+use crate::model::{Citation, Decision, Op};
+use crate::policy::{FileRule, Policy, Rule, Section};
 use crate::policyset::discovery::LoadProblem;
 use crate::policyset::matchers::Matchers;
 use crate::policyset::{Anchor, PathPattern, Preset, UrlPattern};
+use crate::system::path;
 
 /// Where a policy was found.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -86,6 +87,17 @@ impl Layer {
         let pattern = PathPattern::new(text, &self.anchor).restricting();
         let spans_projects = matches!(self.tier, Tier::Fallback | Tier::User | Tier::System);
         if spans_projects && pattern.floats { pattern.with_base(PathBuf::new()) } else { pattern }
+    }
+
+    /// Whether `rule` was written to open any project for changes, and the project is the home.
+    pub(super) fn opens_the_home(&self, rule: &Rule<FileRule>) -> bool {
+        let Anchor { dir, home, .. } = &self.anchor;
+        self.is_standing()
+            && rule.decision == Decision::Allow
+            && matches!(rule.subject.op, Some(Op::Write | Op::Delete))
+            && rule.subject.path == "./**"
+            && dir.file_name() == home.file_name()
+            && *dir == path::resolve(home)
     }
 
     /// A warning for each network pattern that can match nothing.

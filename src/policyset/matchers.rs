@@ -8,6 +8,9 @@ use super::{CommandPattern, Glob, PathPattern, UrlPattern, vocabulary};
 use crate::model::{Decision, Op};
 use crate::policy::{Condition, FileRule, Rule, Section};
 
+/// What is no part of the project when that is the home directory: settings, and each history.
+const NO_PROJECT_FILES: &str = "~/.*/** ~/**/.git/**";
+
 /// One rule, ready to match.
 #[derive(Debug, Clone)]
 pub(crate) struct Matcher<P> {
@@ -86,7 +89,16 @@ impl Layer {
             _ => Some(self.restricted_path(&rule.subject.path)),
         };
         let exception = |rule: &PathPattern, text: &str| rule.exception(text, &self.anchor);
-        compile(&self.policy.filesystem, pattern, exception, PathPattern::excepts_like)
+        let section = &self.policy.filesystem;
+        let mut matchers = compile(section, pattern, exception, PathPattern::excepts_like);
+        for matcher in &mut matchers {
+            let rule = section.as_ref().and_then(|section| section.rules.get(matcher.index));
+            if rule.is_some_and(|rule| self.opens_the_home(rule)) {
+                let kept = NO_PROJECT_FILES.split(' ').map(|it| PathPattern::new(it, &self.anchor));
+                matcher.except = matcher.except.iter().cloned().chain(kept).collect();
+            }
+        }
+        matchers
     }
 
     /// [`Self::bad_urls`] gives those that are left out here.

@@ -254,6 +254,11 @@ impl PathPattern {
 }
 
 impl Matcher<PathPattern> {
+    /// Whether it is an allow that holds for every file that it matches.
+    pub(crate) fn always_allows(&self) -> bool {
+        !self.restricts() && self.when.is_none()
+    }
+
     /// A deny or approval rule may match any name of a file; an allow must match the real one.
     pub(crate) fn meets(&self, file: &FileNames) -> bool {
         let holds_for = |key| self.holds(|pattern| pattern.matches_key(key));

@@ -288,6 +288,10 @@ impl Volume {
         if is_above && path.symlink_metadata().is_err() { Some(path) } else { None }
     }
 
+    pub(crate) fn folds_case(&self) -> bool {
+        self.folds_case
+    }
+
     pub(crate) fn fold(&self, text: String) -> String {
         if self.folds_case { text.to_lowercase() } else { text }
     }

@@ -18,6 +18,9 @@ impl Shell<'_> {
         let [name, arguments @ ..] = words else { return vec![state] };
         let (name, position) = (name.keyword(), self.recorder.effects.len());
         self.recorder.follows_failure = state.status == Some(false);
+        if let Some((log, _)) = &self.recorder.branches {
+            log.next_command(state.status);
+        }
         state.status = Some(true);
         // Of the builtins, only these run a file that a rule may name.
         let setting =

@@ -15,7 +15,7 @@ use crate::model::{
     Address, Analysis, Certainty, Command, Effect, Hazard, Kind, Link, Op, Origin, Role, Setting,
     Sketch, Target, Variables,
 };
-use crate::system::git::Journal;
+use crate::system::git::{BranchLog, Journal};
 use crate::system::limits::shell as limits;
 use crate::system::{Exceeded, path};
 
@@ -43,6 +43,8 @@ pub(crate) struct Recorder {
     pub(crate) follows_failure: bool,
     /// What git does in each repository, and how many effects there were when it last did.
     pub(crate) journals: Vec<(Rc<Journal>, usize)>,
+    /// What git does with branches, and how many effects there were when it last did.
+    pub(crate) branches: Option<(Rc<BranchLog>, usize)>,
     /// What `git config` has stored, by its key in lower case.
     pub(crate) git_settings: BTreeMap<String, Text>,
     /// The commands that some path runs, by the address of their text.
@@ -112,7 +114,8 @@ impl Shell<'_> {
         if matches!(effect.kind, Kind::Hazard { hazard, .. } if !self.site.suffers(hazard)) {
             return;
         }
-        if self.mode.ruled_out && matches!(effect.kind, Kind::Hazard { .. } | Kind::Risk(_)) {
+        let is_hazard = matches!(effect.kind, Kind::Hazard { .. } | Kind::Advance(_));
+        if self.mode.ruled_out && (is_hazard || matches!(effect.kind, Kind::Risk(_))) {
             return;
         }
         // The writes on this machine are looked at once the whole call is known.
@@ -121,7 +124,7 @@ impl Shell<'_> {
         {
             self.emit(hazard);
         }
-        let elsewhere = self.mode.remote && !matches!(effect.kind, Kind::Hazard { .. });
+        let elsewhere = self.mode.remote && !is_hazard;
         let excused = self.mode.lenient
             && effect.is_unresolved()
             && effect.exceeded.is_none()
@@ -170,8 +173,8 @@ impl Shell<'_> {
         for effect in self.recorder.effects.split_off(start) {
             // Here that can only be a limit, which holds for the whole command.
             let is_limit = matches!(effect.kind, Kind::Opaque(_));
-            let is_excused =
-                is_guarded || (is_rehearsal && matches!(effect.kind, Kind::Hazard { .. }));
+            let is_excused = is_guarded
+                || (is_rehearsal && matches!(effect.kind, Kind::Hazard { .. } | Kind::Advance(_)));
             if is_limit || self.recorder.shelved.len() > limits::EFFECTS.most() {
                 self.recorder.keep(usize::MAX, effect);
             } else if !is_excused && !self.recorder.is_reached(command) {

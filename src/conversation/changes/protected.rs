@@ -10,16 +10,24 @@ use crate::conversation::{Exchange, nested};
 use crate::engine::tree::holds_dependencies;
 use crate::gate::Gate;
 use crate::model::{Decision, Op};
+use crate::policy::Condition;
 use crate::policyset::layer::default_of;
 use crate::policyset::{Layer, Matcher, PathPattern};
+use crate::system::git::Git;
 use crate::system::limits::state::CLOCK_SKEW;
 use crate::system::{Budget, Entry, EntryKind, Exceeded, Ignores, Links, Tree, Visitor, path};
 
 /// The policy files and the write-denied files of the project that changed after `since`.
 pub(super) fn changed(at: &Exchange, since: SystemTime, budget: &Budget) -> BTreeSet<PathBuf> {
     let gate = at.gate;
-    let mut search =
-        ChangeSearch { gate, since, rules: &[], by_default: false, found: BTreeSet::new() };
+    let mut search = ChangeSearch {
+        gate,
+        git: &budget.git,
+        since,
+        rules: &[],
+        by_default: false,
+        found: BTreeSet::new(),
+    };
     let mut searched = Ok(());
     for layer in gate.layers() {
         searched = searched.and(search.through(layer, gate.project(), budget));
@@ -55,6 +63,7 @@ fn is_litter(path: &Path) -> bool {
 
 struct ChangeSearch<'a> {
     gate: &'a Gate,
+    git: &'a Git,
     since: SystemTime,
     /// One policy's rules for writing, strictest first.
     rules: &'a [Matcher<PathPattern>],
@@ -81,6 +90,14 @@ impl<'a> ChangeSearch<'a> {
         searched.and(tree.walk(budget, self))
     }
 
+    /// Whether `rule` is for committed files, and this is none. Git is not asked about an old one.
+    fn spares(&self, rule: &Matcher<PathPattern>, path: &Path) -> bool {
+        let volume = &self.gate.policies().volume;
+        rule.when == Some(Condition::Committed)
+            && (!self.has_changed(path)
+                || self.git.is_committed(&volume.entry(path), volume) == Some(false))
+    }
+
     fn policy_file(&mut self, file: &Path) {
         if self.has_changed(file) || self.has_changed(&path::resolve(file)) {
             self.found.insert(file.to_owned());
@@ -103,7 +120,9 @@ impl Visitor for ChangeSearch<'_> {
         let generated = holds_dependencies(directory.path);
         if self.by_default {
             let covers = |rule: &Matcher<_>| {
-                rule.except.is_empty() && PathPattern::takes_all_of(&rule.pattern, &key)
+                rule.except.is_empty()
+                    && rule.when.is_none()
+                    && PathPattern::takes_all_of(&rule.pattern, &key)
             };
             return !generated && !self.rules.iter().any(covers);
         }
@@ -119,7 +138,8 @@ impl Visitor for ChangeSearch<'_> {
 
     fn visit(&mut self, entry: &Entry) -> ControlFlow<()> {
         let key = self.gate.policies().volume.key(entry.path);
-        let denied = match self.rules.iter().find(|rule| rule.holds(|p| p.matches_key(&key))) {
+        let mut matching = self.rules.iter().filter(|rule| rule.holds(|p| p.matches_key(&key)));
+        let denied = match matching.find(|rule| !self.spares(rule, entry.path)) {
             Some(rule) => rule.decision == Decision::Deny && entry.depth > 0,
             None => self.by_default && entry.kind != EntryKind::Directory,
         };

@@ -1,6 +1,8 @@
 //! The one place that runs git. It changes nothing, and runs nothing that a repository names.
 
+mod branches;
 mod changes;
+mod committed;
 mod fileset;
 mod journal;
 mod loss;
@@ -23,6 +25,10 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::{Duration, Instant};
 
+pub(crate) use self::branches::{
+    Advance, BranchAct, BranchLog, BranchStep, Landing, Occasion, Push, PushScope, RefName,
+    Workplace,
+};
 pub(crate) use self::fileset::{Children, FileSet, Query};
 pub(crate) use self::journal::{Act, Journal, Risk, Scope};
 pub(crate) use self::repository::Repository;
@@ -57,6 +63,8 @@ pub(crate) struct Git {
     host: Option<Host>,
     deadline: Instant,
     answers: RefCell<BTreeMap<GitCall, Option<Rc<[u8]>>>>,
+    /// What `HEAD` holds below each of these directories.
+    committed: RefCell<BTreeMap<PathBuf, committed::Listing>>,
 }
 
 /// A directory and git's arguments.
@@ -67,7 +75,12 @@ impl Git {
         // The rest is for stopping git and deciding without it, before the process has to end.
         let now = Instant::now();
         let deadline = now + deadline.saturating_duration_since(now) * 7 / 8;
-        Self { host: host.cloned(), deadline, answers: RefCell::default() }
+        Self {
+            host: host.cloned(),
+            deadline,
+            answers: RefCell::default(),
+            committed: RefCell::default(),
+        }
     }
 
     /// What a subcommand prints in the directory `dir`, which holds no link.

@@ -16,6 +16,8 @@ pub(crate) const GIT_RUNS: usize = 32;
 pub(crate) const GIT_BYTES: usize = 64 << 20;
 /// How many files one question names. The others are taken to differ from what a commit holds.
 pub(crate) const GIT_OPERANDS: usize = 200;
+/// For how many directories git lists what is committed. Past it, it lists the whole repository.
+pub(crate) const LISTED_FOLDERS: usize = 3;
 /// How many commits are compared to find a squash or a rebase. Past it, commits count as lost.
 pub(crate) const COMPARED_COMMITS: usize = 200;
 /// How long git may take where no decision's deadline applies. Past it, a changed file is

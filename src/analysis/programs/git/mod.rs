@@ -1,6 +1,7 @@
 //! Git. Its bookkeeping and branch operations have no file effects; its pathspecs do.
 
 mod aliases;
+mod branches;
 mod checks;
 mod pathspec;
 mod readers;
@@ -62,9 +63,9 @@ const SUBCOMMANDS: &[Entry] = &[
     ("update-ref", || command("m=", &[]).then(refs::update_ref)),
     ("merge", || command("m,message= F,file=read s,strategy= X,strategy-option= no-verify", &[]).then(refs::merge)),
     ("cherry-pick", || command("m,mainline= X,strategy-option=", &[]).then(refs::merge)),
-    ("revert", || command("", &[])),
+    ("revert", || command("m,mainline= X,strategy-option=", &[]).then(branches::commit)),
     ("notes", || family("ref=", &[("list show", || reader("", &[])), ("add append edit", || command(MESSAGE, &[]))]).then(readers::listing)),
-    ("symbolic-ref", || reader("m=", &[]).unless("d delete").then(|run, args| if args.operands.len() > 1 { run.role = Role::Other })),
+    ("symbolic-ref", || reader("m=", &[]).unless("d delete").then(branches::symbolic_ref)),
     ("merge-file", || command("L=", &[Use::Edit, Read]).with("p stdout", &[Read])),
     ("interpret-trailers", || command("trailer=", &[Read]).with("in-place", &[Use::Edit])),
     ("update-index", || command("chmod= cacheinfo=", &[Read]).with("chmod assume-unchanged no-assume-unchanged skip-worktree no-skip-worktree force-remove", &[Skip])),

@@ -24,17 +24,15 @@ pub(super) fn listing(run: &mut Run, args: &Args) {
         run.role = Role::ReadOnly;
     }
     if args.has("show-current") {
-        print_answer(run, &["branch", "--show-current"], "");
+        super::branches::print_current(run, "");
     }
 }
 
-/// Prints what git answers to `question`, or `empty` if that is nothing. Git is only asked if
-/// something uses the answer.
-fn print_answer(run: &mut Run, question: &'static [&str], empty: &'static str) {
+/// Prints what git answers to `question`. Git is only asked if something uses the answer.
+fn print_answer(run: &mut Run, question: &'static [&str]) {
     let Some(top) = pathspec::top(run) else { return };
     let git = run.shell.overlay.budget.git.clone();
     run.print(&Stream::default().filter(move |_| match git.line(&top, question).as_deref() {
-        Some("") => Text::from(empty),
         Some(name) => Text::from(format!("{name}\n")),
         None => Text::unknown(),
     }));
@@ -241,9 +239,9 @@ pub(super) fn rev_parse(run: &mut Run, args: &Args) {
     if args.has("show-toplevel") {
         run.print(&Stream::line(&top.as_path().into()));
     } else if args.has("abbrev-ref") && args.operand(0) == "HEAD" {
-        print_answer(run, &["branch", "--show-current"], "HEAD\n");
+        super::branches::print_current(run, "HEAD\n");
     } else if args.has("short") && args.operand(0) == "HEAD" {
-        print_answer(run, &["rev-parse", "--short", "HEAD"], "");
+        print_answer(run, &["rev-parse", "--short", "HEAD"]);
     } else if args.has("git-dir absolute-git-dir") {
         let git = run.shell.overlay.budget.git.clone();
         run.print(&Stream::default().filter(move |_| match git.own_dir(&top) {

@@ -11,7 +11,7 @@ use crate::system::path;
 /// Git sets this for the command of `git submodule foreach`.
 pub(super) const IN_SUBMODULE: &str = "sm_path";
 
-enum Whereabouts {
+pub(super) enum Whereabouts {
     In(Repository),
     /// There is no repository, or one that holds nothing but what the call itself puts there.
     Nowhere,
@@ -48,7 +48,7 @@ pub(super) fn starts_repository(run: &mut Run, directory: &Text) {
     }
 }
 
-fn whereabouts(run: &Run) -> Whereabouts {
+pub(super) fn whereabouts(run: &Run) -> Whereabouts {
     if run.shell.mode.remote {
         return Whereabouts::Unknown;
     }

@@ -1,7 +1,7 @@
 //! The git commands that move or delete branches and tags, or rewrite history.
 
 use super::record::{self, named};
-use super::{readers, remotes};
+use super::{branches, readers, remotes};
 use crate::analysis::programs::prelude::*;
 use crate::system::git::{FileStep, Named, RefStep, Stashes, Step};
 
@@ -29,6 +29,7 @@ fn retire(name: &Text) -> Option<Step> {
 pub(super) fn branch(run: &mut Run, args: &Args) {
     readers::listing(run, args);
     readers::print_refs(run, args);
+    branches::branch(run, args);
     let forced = args.has("f D M C");
     let steps = match args.operands.as_slice() {
         _ if run.role == Role::ReadOnly || args.has("r u set-upstream-to unset-upstream") => return,
@@ -126,6 +127,7 @@ pub(super) fn switch(args: &Args, start: Option<&Text>) -> Vec<Step> {
 /// `merge`, `rebase`, `cherry-pick` and `pull`, after which the current branch has another's work.
 pub(super) fn merge(run: &mut Run, args: &Args) {
     super::checks::no_verify(run, args);
+    branches::commit(run, args);
     let steps = match (run.verb.as_str(), args.operands.as_slice()) {
         ("pull", _) => {
             remotes::fetch(run, args);

@@ -1,6 +1,6 @@
 //! The git commands that reach another repository.
 
-use super::{checks, record, refs, settings};
+use super::{branches, checks, record, refs, settings};
 use crate::analysis::programs::prelude::*;
 use crate::analysis::programs::{archives, remote};
 use crate::analysis::shell::Made;
@@ -15,6 +15,7 @@ pub(super) fn push(run: &mut Run, args: &Args) {
     if run.dry_run {
         return;
     }
+    branches::push(run, args);
     let remote = args.operands.first();
     let setting = |name: &str| {
         let remote = remote.map_or("origin", Text::keyword).to_lowercase();

@@ -96,6 +96,15 @@ pub(super) fn value(run: &Run, key: &str) -> Option<Text> {
     own.map(|setting| setting.value).or_else(|| run.shell.recorder.git_settings.get(key).cloned())
 }
 
+/// The settings that the call gives and whose values are known, the latest last.
+pub(super) fn known(run: &Run) -> Vec<(String, String)> {
+    let stored = run.shell.recorder.git_settings.iter();
+    let stored = stored.filter_map(|(key, value)| Some((key.clone(), record::named(value)?)));
+    let own = from_environment(run).into_iter();
+    let own = own.filter_map(|it| Some((it.key.known()?.to_owned(), record::named(&it.value)?)));
+    stored.chain(own).collect()
+}
+
 pub(super) fn is_on(value: &Text) -> bool {
     !among("false no off 0", &value.to_lowercase())
 }

@@ -1,6 +1,6 @@
 //! `git stash`.
 
-use super::{pathspec, record, writers};
+use super::{branches, pathspec, record, writers};
 use crate::analysis::programs::prelude::*;
 use crate::system::Query;
 use crate::system::git::{FileStep, Paths, Stashes, Takes};
@@ -45,6 +45,9 @@ pub(super) fn take_out(run: &mut Run, args: &Args) {
         None => Stashes::Numbered(0),
         Some(entry) => numbered(entry),
     };
+    if run.verb == "branch" {
+        branches::start(run, args);
+    }
     let step = match run.verb.as_str() {
         "apply" => FileStep::ApplyStash(which),
         "pop" | "branch" => FileStep::PopStash(which),

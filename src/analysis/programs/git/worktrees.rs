@@ -1,7 +1,7 @@
 //! The git commands that make or remove whole working trees.
 
 use super::record::{self, IN_SUBMODULE};
-use super::{pathspec, refs, settings};
+use super::{branches, pathspec, refs, settings};
 use crate::analysis::programs::prelude::*;
 use crate::analysis::programs::wrappers;
 use crate::model::{Effect, Kind};
@@ -17,6 +17,7 @@ pub(super) fn add(run: &mut Run, args: &Args) {
     record::steps(run, Vec::from_iter(refs::new_branch(args, args.operands.get(1))));
     if announce(run, directory) {
         record::starts_repository(run, directory);
+        branches::add_worktree(run, args, directory);
     }
 }
 

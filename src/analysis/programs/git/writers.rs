@@ -2,7 +2,7 @@
 
 use super::pathspec::{self, commit_name, revisions};
 use super::record::{self, named};
-use super::{checks, refs, reversal};
+use super::{branches, checks, refs, reversal};
 use crate::analysis::programs::args::Args;
 use crate::analysis::programs::run::Run;
 use crate::analysis::programs::{copy, patch};
@@ -48,6 +48,7 @@ pub(super) fn commit(run: &mut Run, args: &Args) {
     steps.push(FileStep::Commit(if args.has("i include") { Paths::All } else { paths }).into());
     steps.push(RefStep::Commit.into());
     record::steps(run, steps);
+    branches::commit(run, args);
     checks::no_verify(run, args);
     if stages {
         pathspec::act(run, Op::Read, &specs, &[Query::Edited], ":/");
@@ -159,6 +160,7 @@ fn reset_to(run: &mut Run, specs: &[Text], commit: Option<&Text>) {
 
 /// `checkout` of a branch, and `switch`.
 fn change_branch(run: &mut Run, args: &Args, commit: Option<&Text>) {
+    branches::switch(run, args, commit);
     let mut steps = refs::switch(args, commit);
     if args.has("f") {
         steps.push(put_back(run, &[], commit, Reach::All));
@@ -256,6 +258,7 @@ fn unstage(run: &mut Run, args: &Args) {
 
 pub(super) fn apply(run: &mut Run, args: &Args) {
     checks::no_verify(run, args);
+    branches::commit(run, args);
     let strip = args.value("p").and_then(|it| it.number::<u8>()).unwrap_or(1).into();
     if run.dry_run && !args.has("cached apply") {
         run.role = Role::ReadOnly;
