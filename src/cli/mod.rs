@@ -112,6 +112,7 @@ pub fn main() -> ExitCode {
 pub fn run() -> u8 {
     crate::system::platform::survive_failed_writes();
     if let Some(args) = hook::Args::from_installed_line() {
+        crate::system::platform::share_one_heap();
         hook::run(args, Host::current());
     }
     let status = parse().and_then(|cli| cli.run(&Host::current())).unwrap_or_else(|error| {

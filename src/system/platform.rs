@@ -92,3 +92,12 @@ pub(crate) fn survive_failed_writes() {
         let _ = signal_hook::flag::register(signal, Default::default());
     }
 }
+
+/// Keeps glibc from setting up a heap for each thread, which costs more than the thread does.
+pub(crate) fn share_one_heap() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    #[expect(unsafe_code, reason = "`mallopt` takes two numbers, and locks what it changes")]
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, 1);
+    }
+}
