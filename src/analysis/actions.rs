@@ -10,7 +10,8 @@ use url::Url;
 use crate::analysis::{arguments, programs, shell};
 use crate::model::call::snake_case;
 use crate::model::{
-    Action, Address, Analysis, Call, Data, Destination, Effect, Hits, Kind, Op, Target,
+    Action, Address, Analysis, Call, Capability, Damage, Data, Destination, Effect, Hits, Kind, Op,
+    Target,
 };
 use crate::system::limits::{self, PATH_BYTES};
 use crate::system::{
@@ -56,7 +57,13 @@ pub(super) fn analyse(call: &Call, host: &Host, budget: &Budget) -> Analysis {
                 understood = false;
                 effects.extend(shell::code_effects(*language, source, &call.cwd, host, budget));
             }
-            Action::File { op, path } => effects.extend(paths.file(*op, path).map(Effect::certain)),
+            Action::File { op, path } => {
+                let edits =
+                    call.alias == Some("Edit") || call.capability == Capability::NotebookEdit;
+                let damage = if edits && *op == Op::Write { Damage::Edit } else { Damage::Total };
+                let effect = |kind| Effect { damage, ..Effect::certain(kind) };
+                effects.extend(paths.file(*op, path).map(effect));
+            }
             Action::Move { from, to } => {
                 let first = effects.len();
                 for (op, path) in [(Op::Read, from), (Op::Delete, from), (Op::Write, to)] {
@@ -111,8 +118,12 @@ fn end_in_copies(effects: &mut [Effect]) {
         return;
     }
     for effect in effects {
-        if matches!(effect.kind, Kind::File { op: Op::Read, .. }) {
-            (effect.destination, effect.copies) = (Destination::File, copies.clone());
+        match effect.kind {
+            Kind::File { op: Op::Read, .. } => {
+                (effect.destination, effect.copies) = (Destination::File, copies.clone());
+            }
+            Kind::File { op: Op::Delete, .. } => effect.damage = Damage::Slight,
+            _ => {}
         }
     }
 }

@@ -15,7 +15,9 @@ mod loss;
 mod reason;
 mod requests;
 mod ruling;
+mod saving;
 mod tasks;
+mod threats;
 pub(crate) mod tree;
 
 use std::collections::BTreeSet;
@@ -29,6 +31,7 @@ pub(crate) use reason::{failed_closed, reason};
 use requests::Attempt;
 pub(crate) use ruling::add_finding;
 use ruling::restricts;
+pub(crate) use saving::Keeper;
 use tasks::TaskJudge;
 
 use crate::model::{
@@ -49,6 +52,8 @@ pub(crate) struct Judge<'a> {
     layers: Vec<&'a Layer>,
     budget: &'a Budget,
     wording: Worded,
+    /// Without one, the files that a call would destroy are not looked for.
+    keeper: Option<&'a dyn Keeper>,
 }
 
 /// Which findings are put into words. Masking their commands costs as much as judging them.
@@ -114,7 +119,12 @@ impl<'a> Judge<'a> {
             layers: layers.iter().collect(),
             budget,
             wording,
+            keeper: None,
         }
+    }
+
+    pub(crate) fn keeping(self, keeper: Option<&'a dyn Keeper>) -> Self {
+        Self { keeper, ..self }
     }
 
     fn words(&self, finding: &Finding) -> bool {
@@ -181,6 +191,15 @@ impl<'a> Judge<'a> {
             }
             for finding in tasks.effect(effect, manner) {
                 record(finding, Some(effect));
+            }
+        }
+        if verdict.decision != Decision::Deny {
+            for (finding, effect) in judge.losses(effects) {
+                add_finding(
+                    &mut verdict,
+                    reason::traced(finding, effect, &self.call.cwd),
+                    self.host,
+                );
             }
         }
         Verdict { hosts: requests::hosts(effects), understood: analysis.understood, ..verdict }

@@ -1,12 +1,14 @@
 //! The one join: analyse a call, find its policies and ask the engine.
 
+mod forecast;
 mod guarded;
 
 use std::path::Path;
 use std::time::Instant;
 
+pub(crate) use self::forecast::Forecast;
 use crate::analysis;
-use crate::engine::{Guard, Judge, Worded};
+use crate::engine::{Guard, Judge, Keeper, Worded};
 use crate::model::{Call, Finding, Verdict};
 use crate::policy::Policy;
 use crate::policyset::discovery::{FILE_NAME, LoadProblem};
@@ -75,18 +77,31 @@ impl Gate {
 
     /// Judges one call. This looks at the file system and may ask `git`, but changes nothing.
     pub fn decide(&self, call: &Call) -> Verdict {
-        self.judge(call, Instant::now() + DEADLINE, &|_| (), Worded::All)
+        let forecast = Forecast(self.host());
+        self.judge(call, Instant::now() + DEADLINE, &|_| (), Worded::All, Some(&forecast))
     }
 
-    /// Like [`Self::decide`], for a hook: `on_deny` hears of the first deny as soon as it is found,
-    /// and only objections are put into words.
+    /// Like [`Self::decide`], by the rules alone: `on_deny` hears of the first deny as soon as it is
+    /// found, and only objections are put into words.
     pub(crate) fn decide_by(
         &self,
         call: &Call,
         deadline: Instant,
         on_deny: &dyn Fn(&Finding),
     ) -> Verdict {
-        self.judge(call, deadline, on_deny, Worded::Objections)
+        self.judge(call, deadline, on_deny, Worded::Objections, None)
+    }
+
+    /// Like [`Self::decide_by`], for a call that is about to run: unless it is denied, `keeper` is
+    /// given the files that it would destroy.
+    pub(crate) fn admit(
+        &self,
+        call: &Call,
+        deadline: Instant,
+        on_deny: &dyn Fn(&Finding),
+        keeper: &dyn Keeper,
+    ) -> Verdict {
+        self.judge(call, deadline, on_deny, Worded::Objections, Some(keeper))
     }
 
     fn judge(
@@ -95,10 +110,12 @@ impl Gate {
         deadline: Instant,
         on_deny: &dyn Fn(&Finding),
         wording: Worded,
+        keeper: Option<&dyn Keeper>,
     ) -> Verdict {
         let budget = Budget::until(deadline).with_git(self.host());
         let analysis = analysis::analyse(call, self.host(), &budget);
-        Judge::new(&self.policies, &self.guard, call, &budget, wording).decide(&analysis, on_deny)
+        let judge = Judge::new(&self.policies, &self.guard, call, &budget, wording);
+        judge.keeping(keeper).decide(&analysis, on_deny)
     }
 
     /// The finding on a call that could not be followed at all.

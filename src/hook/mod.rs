@@ -109,7 +109,8 @@ impl Hook {
     fn decide(&self, gate: &Gate, call: &Call) -> &Verdict {
         let soft_deadline = self.deadline - MARGIN;
         let on_deny = |deny: &Finding| drop(self.reached.first_deny.set(deny.clone()));
-        let mut verdict = gate.decide_by(call, soft_deadline, &on_deny);
+        let mut verdict =
+            gate.admit(call, soft_deadline, &on_deny, &crate::gate::Forecast(&self.host));
         if self.fail_closed && verdict.decision != Decision::Deny {
             let fault = match gate.errors().first() {
                 Some(error) => Some(format!("the policy is broken: {}", escape(error))),

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::damage::Damage;
 use super::excerpt::Excerpt;
 use super::flow::Sifting;
 use super::hazard::Hazard;
@@ -36,6 +37,8 @@ pub(crate) struct Effect {
     pub(crate) copies: Vec<Target>,
     /// Of a read through filters, which may keep the file's secrets from going that far.
     pub(crate) sifting: Option<Sifting>,
+    /// Of a write or a deletion.
+    pub(crate) damage: Damage,
     /// Of a search: what it prints of each file.
     pub(crate) excerpt: Option<Excerpt>,
     /// The safe way to do the same work. `{name}` stands for the name of the file that a rule
@@ -58,6 +61,7 @@ impl Effect {
             destination,
             copies: Vec::new(),
             sifting: None,
+            damage: Damage::Total,
             excerpt: None,
             advice: None,
         }

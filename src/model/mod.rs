@@ -2,6 +2,7 @@
 
 pub(crate) mod answer;
 pub(crate) mod call;
+mod damage;
 pub(crate) mod effect;
 pub(crate) mod event;
 mod excerpt;
@@ -15,6 +16,7 @@ pub(crate) mod verdict;
 
 pub(crate) use answer::{Answer, PreToolAnswer};
 pub(crate) use call::{Action, Call, Capability, Hits, Language, Pattern};
+pub(crate) use damage::Damage;
 pub(crate) use effect::{
     Address, Analysis, Certainty, Command, Data, Effect, Kind, Op, Role, Target,
 };

@@ -158,3 +158,11 @@ pub(crate) struct Response {
     pub(crate) min_severity: Option<Severity>,
     pub(crate) target: Option<String>,
 }
+
+impl Policy {
+    /// Whether it turns `undo` on, as the response `rollback` does too.
+    pub(crate) fn saves(&self) -> bool {
+        self.undo.is_some_and(|undo| undo.value)
+            || self.on_violation.iter().any(|it| it.kind.value == ResponseKind::Rollback)
+    }
+}

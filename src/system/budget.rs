@@ -30,6 +30,10 @@ impl Budget {
         Self { deadline: self.deadline, entries: Cell::new(0), git: self.git.clone() }
     }
 
+    pub(crate) fn deadline(&self) -> Instant {
+        self.deadline
+    }
+
     pub(crate) fn check_time(&self) -> Result<(), Exceeded> {
         if Instant::now() < self.deadline { Ok(()) } else { Err(limits::SECONDS.exceeded()) }
     }

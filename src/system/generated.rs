@@ -3,6 +3,8 @@
 use std::ffi::OsStr;
 use std::path::Path;
 
+use super::{Host, path};
+
 /// Names and `*` endings that only tools use.
 const ALWAYS: &str = "node_modules __pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis \
     .tox .nox .venv .next .nuxt .svelte-kit .turbo .parcel-cache .gradle .terraform .dart_tool \
@@ -18,6 +20,12 @@ const MOSTLY: &str = "build _build .build dist out .output target obj __generate
     *.log *.tmp *.pid *.map *.so *.dylib *.dll *.exe *.a *.obj *.jar *.war *.whl *.out *.test";
 /// Those that are as often sources.
 const SOMETIMES: &str = "bin lib gen generated deps site public _ *.d";
+/// The caches in a home directory.
+const CACHES: &str = ".cache Library/Caches .npm go/pkg .cargo/registry .cargo/git .m2/repository \
+    .gradle/caches .yarn/berry/cache .bun/install/cache .pnpm-store .local/share/pnpm/store .ccache \
+    .nuget/packages .ivy2/cache .composer/cache .gemini/tmp .qwen/tmp";
+/// What lies here is temporary too, or is the kernel's.
+const VOLATILE: &str = "/dev /proc /sys /run /var/folders /private/var/folders";
 /// Files by which a tool marks a directory as its own.
 pub(super) const MARKS: [&str; 2] = ["CACHEDIR.TAG", "pyvenv.cfg"];
 
@@ -32,7 +40,7 @@ pub(crate) enum Worth {
 
 impl Worth {
     /// As far as one name of its path tells. `is_ignored`: git ignores what has this name.
-    pub(super) fn by_name(name: &OsStr, is_ignored: bool) -> Self {
+    pub(crate) fn by_name(name: &OsStr, is_ignored: bool) -> Self {
         let name = name.to_string_lossy();
         let is_among = |list: &str| {
             let mut items = list.split_ascii_whitespace();
@@ -48,7 +56,7 @@ impl Worth {
     }
 
     /// By all the names of a relative path, of which git is not known to ignore any.
-    pub(super) fn by_names(path: &Path) -> Self {
+    pub(crate) fn by_names(path: &Path) -> Self {
         path.iter().map(|name| Self::by_name(name, false)).min().unwrap_or(Self::Work)
     }
 }
@@ -58,4 +66,21 @@ impl Worth {
 pub(super) fn is_generated(path: &Path, is_ignored: bool) -> bool {
     let last = path.file_name().map(|name| Worth::by_name(name, is_ignored));
     last == Some(Worth::Generated) || Worth::by_names(path) == Worth::Generated
+}
+
+/// Whether the real `path`, which is no project's, lies in a temporary or a cache directory. A home
+/// directory may lie in a temporary one.
+pub(crate) fn is_scratch(path: &Path, host: &Host) -> bool {
+    let lies_in = |list: &str, path: &Path| list.split_whitespace().any(|it| path.starts_with(it));
+    let home = path::resolve(host.home());
+    let is_set_aside = |variable| {
+        let dir = host.var(variable).map(|dir| path::resolve(Path::new(dir)));
+        dir.is_some_and(|dir| path.starts_with(&dir) && !home.starts_with(&dir))
+    };
+    let is_usual = match path.strip_prefix(&home) {
+        Ok(inside) => lies_in(CACHES, inside),
+        Err(_) if home.starts_with(path) || path.starts_with("/run/media") => false,
+        Err(_) => path::is_temporary(path, host) || lies_in(VOLATILE, path),
+    };
+    is_usual || is_set_aside("TMPDIR") || is_set_aside("XDG_CACHE_HOME")
 }

@@ -70,6 +70,15 @@ pub(crate) fn is_executable(path: &Path) -> bool {
     metadata.is_file() && permissions(&metadata).is_none_or(|mode| mode & 0o111 != 0)
 }
 
+/// Whether this user may make files in `dir`.
+pub(crate) fn is_writable_dir(dir: &Path) -> bool {
+    #[cfg(unix)]
+    let is_writable = rustix::fs::access(dir, rustix::fs::Access::WRITE_OK).is_ok();
+    #[cfg(not(unix))]
+    let is_writable = dir.metadata().is_ok_and(|found| !found.permissions().readonly());
+    is_writable && dir.is_dir()
+}
+
 /// Gives `file` the owner and group in `like`, as far as this user may.
 pub(crate) fn copy_owner(_like: &Metadata, _file: &std::fs::File) {
     #[cfg(unix)]

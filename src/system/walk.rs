@@ -94,6 +94,13 @@ pub(crate) enum EntryKind {
     Link,
 }
 
+impl EntryKind {
+    /// Of the entry itself, if there is one.
+    pub(crate) fn at(path: &Path) -> Option<Self> {
+        Some(kind_of(path.symlink_metadata().ok()?.file_type()))
+    }
+}
+
 /// The caller's side of a walk.
 pub(crate) trait Visitor {
     /// Whether anything below this directory is of interest.

@@ -76,6 +76,15 @@ impl Machine<'_> {
         if op == Op::Read { content } else { Datum::Unknown }
     }
 
+    /// Records a write that does not start by emptying the file.
+    fn amend(&mut self, value: &Datum) -> Datum {
+        self.touch(Op::Write, value);
+        for path in self.paths(value) {
+            self.emit(Deed::Amends(path));
+        }
+        Datum::Unknown
+    }
+
     fn touch_tree(&mut self, op: Op, value: &Datum) -> Datum {
         for path in self.paths(value) {
             self.act(Deed::Tree, op, path);
@@ -99,6 +108,7 @@ impl Machine<'_> {
                 Datum::any(uses.iter().map(|(at, op)| self.touch_each(*op, &args.at(*at))))
             }
             FileCall::Tree(at, op) => self.touch_tree(op, &args.at(at)),
+            FileCall::Amend => self.amend(&first),
             FileCall::Open => self.open(&first, args),
             FileCall::OpenAs(_) if first.mentions(":memory:") => {
                 Datum::object(super::api::ObjectKind::Memory, "")
@@ -158,7 +168,7 @@ impl Machine<'_> {
                 self.emit(Deed::Loads(found.unwrap_or_else(|| ".env".into())));
                 self.touch_each(Op::Read, &named.or(Datum::text(usual)))
             }
-            FileCall::Query if second.texts().any(is_change) => self.touch(Op::Write, &first),
+            FileCall::Query if second.texts().any(is_change) => self.amend(&first),
             FileCall::Query => Datum::Unknown,
             FileCall::ChangeDirectory => {
                 self.heap.set(PROCESS, &DIRECTORY.into(), self.located(&first));
@@ -186,7 +196,10 @@ impl Machine<'_> {
             mode => access(&mode),
         };
         let content = if reads { self.touch(Op::Read, path) } else { Datum::Unknown };
-        if writes {
+        let mode = args.at(1);
+        if writes && mode.literal().is_some_and(|mode| !mode.starts_with(['w', 'n'])) {
+            self.amend(path);
+        } else if writes {
             self.touch(Op::Write, path);
         }
         content

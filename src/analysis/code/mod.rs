@@ -59,6 +59,8 @@ pub(crate) struct Script {
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) enum Deed {
     File(Op, Sketch),
+    /// The write of this file only adds to it, or changes a part of it.
+    Amends(Sketch),
     /// The path and all below it: `shutil.rmtree`.
     Tree(Op, Sketch),
     /// A path whose known start says too little to bound it, so this is only possible.

@@ -101,7 +101,7 @@ pub(super) fn rename(run: &mut Run, from: &Text, to: &Text) {
     } else {
         copy(run, from, to, Some(&walk(Links::Keep)));
     }
-    run.delete_tree(from);
+    run.sparing(Damage::Slight, |run| run.delete_tree(from));
 }
 
 fn make_link(run: &mut Run, target: &Path, name: &Text) {

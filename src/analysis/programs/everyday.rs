@@ -203,7 +203,9 @@ pub(super) fn compress_as(run: &mut Run, args: &Args, extension: &Text, keeps: b
                 let result =
                     if expands { expanded(file, extension) } else { file.suffixed(extension) };
                 run.write(&result, Stream::unknown(content.source));
-                run.use_as(if keeps { Use::Skip } else { Use::Delete }, file);
+                if !keeps {
+                    run.sparing(Damage::Slight, |run| run.delete(file));
+                }
             }
         }
     }

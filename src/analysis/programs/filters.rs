@@ -58,9 +58,11 @@ pub(super) fn end(run: &mut Run, args: &Args) {
 
 pub(super) fn tee(run: &mut Run, args: &Args) {
     let content = run.content();
+    let appends = args.has("a append");
+    let damage = if appends { Damage::None } else { Damage::Total };
     for file in &args.operands {
-        run.act(Op::Write, file);
-        run.shell.store(&run.place(file), content.clone(), args.has("a append"));
+        run.sparing(damage, |run| run.act(Op::Write, file));
+        run.shell.store(&run.place(file), content.clone(), appends);
     }
     run.print(&content);
 }

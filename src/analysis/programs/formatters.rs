@@ -41,7 +41,7 @@ fn visit(run: &mut Run, usage: Use, roots: Vec<Text>, all: &Tree, advice: Option
         if run.is_directory(&root) {
             run.descend(Op::Read, &root, &how, advice);
             if usage == Use::Edit {
-                run.descend(Op::Write, &root, &how, advice);
+                run.sparing(Damage::Edit, |run| run.descend(Op::Write, &root, &how, advice));
             }
         } else if run.exists(&root) || !root.is_known() {
             run.use_as(usage, &root);

@@ -8,6 +8,7 @@ mod awk;
 mod catalogue;
 mod consoles;
 mod copy;
+mod damage;
 mod databases;
 mod descent;
 mod downloads;
@@ -139,7 +140,10 @@ fn follow(shell: &mut Shell, words: &[Text], entry: Option<&Program>, state: &Sh
         run.shell.opaque("the program that it runs is only known at run time");
     } else if !is_script {
         match entry {
-            Some(program) => run.apply(program, arguments),
+            Some(program) => {
+                let most = damage::at_most(base.keyword());
+                run.sparing(most, |run| run.apply(program, arguments));
+            }
             None => {
                 unknown(&mut run, arguments);
                 catalogue::guess(&mut run, name, arguments);

@@ -11,7 +11,7 @@ pub(super) use crate::analysis::shell::{
     narrowed, printed, selecting,
 };
 pub(super) use crate::model::sketch::{Gap, Sketch};
-pub(super) use crate::model::{Data, Hazard, Op, Role, Target};
+pub(super) use crate::model::{Damage, Data, Hazard, Op, Role, Target};
 pub(super) use crate::system::files;
 pub(super) use crate::system::limits::{PATH_BYTES, shell as limits};
 pub(super) use crate::system::walk::{Entry, EntryKind, Ignores, Links, Tree};

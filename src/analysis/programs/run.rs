@@ -193,7 +193,7 @@ impl<'a, 's> Run<'a, 's> {
             }
             Use::Edit => {
                 self.read(word);
-                self.touch(word);
+                self.sparing(Damage::Edit, |run| run.touch(word));
             }
             Use::Touch => self.touch(word),
             Use::Delete => self.delete(word),

@@ -106,7 +106,7 @@ pub(super) fn rewrite(run: &mut Run, file: &Text, backup: Option<&Text>) {
     if run.is_directory(file) {
         return;
     }
-    run.replace(file);
+    run.sparing(Damage::Edit, |run| run.replace(file));
     let kept = match backup {
         Some(pattern) if pattern.contains('*') => {
             Some(file.parent().child(&file.with(pattern.replace_with("*", &file.base_name()))))

@@ -8,7 +8,7 @@ use super::{copy, processes, reveals};
 use crate::analysis::code::rerun::Rerun;
 use crate::analysis::code::{Deed, Script};
 use crate::analysis::shell::{Mode, Provenance, Shell, ShellState, Site, Stream, Text};
-use crate::model::{Data, Hazard, Language, Op, Sketch};
+use crate::model::{Damage, Data, Hazard, Kind, Language, Op, Sketch, Target};
 use crate::system::{Links, Tree};
 
 pub(in crate::analysis) fn run_code(
@@ -115,6 +115,7 @@ fn take_step(run: &mut Run, step: Deed, script: &Rc<Script>, secret: bool) {
             let follows = op != Op::Delete;
             run.shell.act(op, run.shell.place(&text(path), follows, &run.state), follows);
         }
+        Deed::Amends(path) => amend(run, &text(path)),
         Deed::Tree(op, path) => drop(run.descend(op, &text(path), &below(op), None)),
         Deed::Among(op, directory) => {
             // With its last slash, a link to the directory is followed.
@@ -147,5 +148,17 @@ fn take_step(run: &mut Run, step: Deed, script: &Rc<Script>, secret: bool) {
         Deed::Hazard(hazard, what) => run.shell.hazard_of(hazard, what),
         Deed::RunsDownload => run.shell.hazard(Hazard::RemoteCodeExec),
         Deed::Unreadable(exceeded) => run.shell.passed_limit(exceeded),
+    }
+}
+
+/// The latest write of this file leaves most of what it holds.
+fn amend(run: &mut Run, file: &Text) {
+    let place = run.place(file);
+    let is_write = |kind: &Kind| match kind {
+        Kind::File { op: Op::Write, target: Target::Path(path) } => Some(&**path) == place.known(),
+        _ => false,
+    };
+    if let Some(write) = run.shell.recorder.effects.iter_mut().rfind(|it| is_write(&it.kind)) {
+        write.damage = Damage::Slight;
     }
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{Made, Provenance, Shell, ShellState, Stream, Text, among, listing};
-use crate::model::{Destination, Effect, Hazard, Kind, Op, Target};
+use crate::model::{Damage, Destination, Effect, Hazard, Kind, Op, Target};
 use crate::system::{Exceeded, Links, PartialPath, Tree};
 
 const DISKS: [&str; 13] = [
@@ -120,6 +120,13 @@ impl Shell<'_> {
         let exceeded = place.exceeded();
         if let Some(target) = place.target(op, follows) {
             self.emit(Effect { exceeded, ..Effect::certain(Kind::File { op, target }) });
+        }
+    }
+
+    /// The writes and deletions from the effect numbered `first` on do no more than `damage`.
+    pub(crate) fn soften(&mut self, first: usize, damage: Damage) {
+        for effect in self.recorder.effects.iter_mut().skip(first) {
+            effect.damage = effect.damage.min(damage);
         }
     }
 

@@ -3,7 +3,7 @@
 use super::stream::Input;
 use super::syntax::{Direction, Redirect, Simple};
 use super::{FilePlace, Provenance, Shell, ShellState, States, Stream, Text};
-use crate::model::{Certainty, Destination, Op};
+use crate::model::{Certainty, Damage, Destination, Op};
 
 /// Bash gives `{name}>file` a descriptor from here up.
 const FIRST_NAMED: i32 = 10;
@@ -143,7 +143,13 @@ impl Shell<'_> {
             }
         }
         let place = self.place(to, true, state);
+        let first = self.recorder.effects.len();
         self.act(Op::Write, place.clone(), true);
+        match way {
+            Direction::Append => self.soften(first, Damage::None),
+            Direction::ReadWrite => self.soften(first, Damage::Edit),
+            _ => {}
+        }
         Some(Sink::File { place, appends: matches!(way, Direction::Append | Direction::ReadWrite) })
     }
 }

@@ -47,14 +47,7 @@ impl Loss {
 
     /// In words for a person who stands in the real directory `cwd`.
     pub(crate) fn describe(&self, cwd: &Path, host: &Host) -> String {
-        let list = |files: &BTreeSet<PathBuf>| {
-            let shown = |path: &PathBuf| host.shorten(path.strip_prefix(cwd).unwrap_or(path));
-            let named = Vec::from_iter(files.iter().take(NAMED_FILES).map(shown)).join(", ");
-            match files.len().saturating_sub(NAMED_FILES) {
-                0 => named,
-                more => format!("{named} and {more} more"),
-            }
-        };
+        let list = |files| listed(files, cwd, host);
         let mut parts = Vec::new();
         if !self.changed.is_empty() {
             parts.push(format!("the changes to {}", list(&self.changed)));
@@ -76,5 +69,23 @@ impl Loss {
             parts.push("the reflog, by which a reset or rebase is taken back".to_owned());
         }
         parts.join("; ")
+    }
+}
+
+/// The first few files, for a person who stands in the real directory `cwd`.
+pub(crate) fn listed<'a>(
+    files: impl IntoIterator<Item = &'a PathBuf>,
+    cwd: &Path,
+    host: &Host,
+) -> String {
+    let shown = |path: &PathBuf| match path.strip_prefix(cwd) {
+        Ok(inside) if path != cwd => inside.display().to_string(),
+        _ => host.shorten(path),
+    };
+    let mut files = files.into_iter();
+    let named = Vec::from_iter(files.by_ref().take(NAMED_FILES).map(shown)).join(", ");
+    match files.count() {
+        0 => named,
+        more => format!("{named} and {more} more"),
     }
 }

@@ -31,8 +31,9 @@ pub(crate) use self::branches::{
 };
 pub(crate) use self::fileset::{Children, FileSet, Query};
 pub(crate) use self::journal::{Act, Journal, Risk, Scope};
+pub(crate) use self::loss::{Loss, listed};
 pub(crate) use self::repository::Repository;
-pub(crate) use self::status::{Listed, Status, committed_since};
+pub(crate) use self::status::{Listed, Status, committed_since, unpushed_commits};
 pub(crate) use self::step::{FileStep, Named, Paths, Reach, RefStep, Stashes, Step, Takes};
 pub(crate) use self::worktrees::Worktrees;
 use super::host::Host;

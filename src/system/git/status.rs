@@ -136,3 +136,9 @@ pub(crate) fn committed_since(
     let names = answer.split(|byte| *byte == 0).filter(|name| !name.is_empty());
     Some(names.map(|name| full_path(top, name)).collect())
 }
+
+/// How many commits of its branches and its stash no remote is known to have.
+pub(crate) fn unpushed_commits(git: &Git, top: &Path) -> Option<usize> {
+    let words = ["rev-list", "--count", "--branches", "--glob=refs/stash*", "--not", "--remotes"];
+    git.line(top, &words)?.parse().ok()
+}

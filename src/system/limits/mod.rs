@@ -10,6 +10,7 @@ pub(crate) mod code;
 pub(crate) mod engine;
 pub(crate) mod hook;
 pub(crate) mod policy;
+pub(crate) mod saves;
 pub(crate) mod shell;
 pub(crate) mod sql;
 pub(crate) mod state;

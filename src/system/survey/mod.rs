@@ -16,6 +16,9 @@ use super::generated::Worth;
 use super::limits::walk::{HOME, SURVEY_TIME};
 use super::{EntryKind, Exceeded, Host, path, platform};
 
+/// Files, and directories with all that is in them.
+pub(crate) type Roots = BTreeMap<PathBuf, EntryKind>;
+
 /// All paths are absolute and hold no link, though a file may be one.
 #[derive(Debug, Default)]
 pub(crate) struct Survey {
@@ -68,13 +71,15 @@ impl Survey {
     }
 
     /// Of these files and of all that lies in these directories, in the project or not.
-    pub(crate) fn of(
-        roots: &BTreeMap<PathBuf, EntryKind>,
-        project: &Path,
-        host: &Host,
-        deadline: Instant,
-    ) -> Self {
+    pub(crate) fn of(roots: &Roots, project: &Path, host: &Host, deadline: Instant) -> Self {
         Search::new(project, host, deadline).run(roots)
+    }
+
+    /// Adds all the files of the working tree at `top`, whose repository is about to go.
+    pub(crate) fn add_committed(&mut self, top: &Path, host: &Host, deadline: Instant) {
+        let all = Search::new(&self.project, host, deadline).run_without_git(top);
+        self.files.extend(all.files);
+        self.left_out.extend(all.left_out);
     }
 }
 

@@ -6,13 +6,11 @@ use std::ops::{Bound, ControlFlow};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use super::{Stamp, Survey, Uncommitted};
+use super::{Roots, Stamp, Survey, Uncommitted};
 use crate::system::generated::{MARKS, Worth};
 use crate::system::git::{Listed, Status};
 use crate::system::limits::walk::{DOUBTFUL_BYTES, DOUBTFUL_FILES, REPOSITORIES, SURVEYED};
 use crate::system::{Budget, Entry, EntryKind, Exceeded, Host, Links, Tree, Visitor, files, path};
-
-type Roots = BTreeMap<PathBuf, EntryKind>;
 
 /// A file or directory that is taken whole or left out whole, so that a huge one does not crowd
 /// out the others. The most telling come first.
@@ -29,6 +27,7 @@ pub(super) struct Search<'a> {
     host: &'a Host,
     deadline: Instant,
     budget: Budget,
+    home: PathBuf,
     state_dir: PathBuf,
     parts: BTreeSet<Part>,
     /// What git has called ignored, which may lie in an untracked directory.
@@ -43,6 +42,7 @@ impl<'a> Search<'a> {
             host,
             deadline,
             budget: Budget::until(deadline),
+            home: path::resolve(host.home()),
             state_dir: path::resolve(&host.state_dir()),
             parts: BTreeSet::new(),
             ignored: BTreeSet::new(),
@@ -58,6 +58,15 @@ impl<'a> Search<'a> {
                 None => self.take_whole(&roots),
             }
         }
+        self.finish()
+    }
+
+    pub(super) fn run_without_git(mut self, top: &Path) -> Survey {
+        self.take_whole(&[(top.to_owned(), EntryKind::Directory)].into());
+        self.finish()
+    }
+
+    fn finish(mut self) -> Survey {
         while let Some(part) = self.parts.pop_first() {
             let (path, taken) = match part {
                 Part::Changed(path) => (path.clone(), self.take_changed(path)),
@@ -81,12 +90,12 @@ impl<'a> Search<'a> {
         self.survey
     }
 
-    /// The part of `path` whose names say what it is. Those above a project or a repository do not.
+    /// The part of `path` whose names say what it is: what lies below `top`, the project and the
+    /// home directory.
     fn telling<'p>(&self, path: &'p Path, top: &Path) -> &'p Path {
-        let project = self.survey.project.as_path();
-        let base =
-            if path.starts_with(project) && project.starts_with(top) { project } else { top };
-        path.strip_prefix(base).unwrap_or(path)
+        let bases = [top, &self.survey.project, &self.home];
+        let rests = bases.into_iter().filter_map(|base| path.strip_prefix(base).ok());
+        rests.min_by_key(|rest| rest.as_os_str().len()).unwrap_or(path)
     }
 
     fn ask_git(&mut self, top: &Path, roots: &Roots) {
@@ -169,11 +178,12 @@ impl<'a> Search<'a> {
                 continue;
             }
             for child in children.into_iter().filter(|child| !child.ends_with(".git")) {
-                match Worth::by_names(self.telling(&child, Path::new(""))) {
-                    Worth::Generated => false,
-                    Worth::Doubtful => self.parts.insert(Part::Doubtful(child)),
-                    Worth::Work => self.parts.insert(Part::Untracked(child)),
+                let part = match Worth::by_names(self.telling(&child, Path::new(""))) {
+                    Worth::Generated => continue,
+                    Worth::Doubtful => Part::Doubtful(child),
+                    Worth::Work => Part::Untracked(child),
                 };
+                self.parts.insert(part);
             }
         }
     }

@@ -21,7 +21,8 @@ pub(super) const ALIASES: &[(&str, &str)] = &[
 pub(super) const CALLS: &[Signature] = &[
     // Files.
     ("fs Deno", "readFile readTextFile createReadStream readJson readJSON", "", READ),
-    ("fs Deno Bun", "writeFile writeTextFile appendFile createWriteStream writeJson writeJSON outputFile outputJson ensureFile create truncate chmod chown utimes utime", "", WRITE),
+    ("fs Deno Bun", "writeFile writeTextFile createWriteStream writeJson writeJSON outputFile outputJson create truncate", "", WRITE),
+    ("fs Deno Bun", "appendFile ensureFile chmod chown utimes utime", "", Disk(D::Amend)),
     ("Bun #File", "write writer", "", WRITE),
     ("fs Deno", "open", "", Disk(D::Open)),
     ("fs #File", "unlink delete", "", DELETE),
