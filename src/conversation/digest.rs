@@ -38,6 +38,10 @@ pub(crate) fn digest(gate: &Gate) -> String {
     let nested = nested::reached(gate);
     let paths = nested.iter().map(|layer| super::shown_path(gate, layer.root())).dedup();
     add(&mut lines, "Further rules, for calls into their directories", paths);
+    // Several policies may come from the same preset.
+    for line in &mut lines {
+        line.items = line.items.drain(..).unique().collect();
+    }
     let longest = lines.iter().map(|line| line.items.len()).max().unwrap_or(0);
     let mut drafts = (1..=longest.min(DIGEST_CHARS / 3)).rev().map(|most| write(&lines, most));
     let fitting = drafts.find(|text| text.chars().count() <= DIGEST_CHARS);
@@ -124,9 +128,10 @@ fn hazards(lines: &mut Vec<DigestLine>, section: &Section<String>) {
     for (decision, opening) in RESTRICTING {
         let rules = section.rules.iter().filter(|rule| rule.decision == decision);
         let hazards = rules.filter_map(|rule| Hazard::named(&rule.subject));
-        let items: Vec<_> = hazards.map(|hazard| hazard.wording().action.to_owned()).collect();
-        if !items.is_empty() {
-            lines.push(DigestLine { label: opening.to_owned(), items, is_whole: true });
+        let items = hazards.map(|hazard| hazard.wording().action.to_owned());
+        add(lines, opening, items);
+        for line in lines.iter_mut().filter(|line| line.label == opening) {
+            line.is_whole = true;
         }
     }
 }
@@ -174,7 +179,7 @@ fn add(lines: &mut Vec<DigestLine>, label: &str, items: impl IntoIterator<Item =
     let one_line = |item: String| logging::head(&escape(&item), LONGEST_ITEM).to_owned();
     let items: Vec<String> = items.into_iter().map(one_line).collect();
     let adds_up = !label.contains("only");
-    match lines.iter_mut().find(|line| adds_up && line.label == label) {
+    match lines.iter_mut().find(|line| line.label == label && (adds_up || line.items == items)) {
         Some(line) => line.items.extend(items),
         None if items.is_empty() => {}
         None => lines.push(DigestLine { label: label.to_owned(), items, is_whole: false }),

@@ -4,7 +4,7 @@ use super::reason::reason;
 use crate::model::{Citation, Confidence, Decision, Finding, Severity, Verdict};
 use crate::policy::Section;
 use crate::policy::words::Keyword;
-use crate::policyset::layer::default_of;
+use crate::policyset::layer::{Extended, default_of};
 use crate::policyset::{Layer, Matcher};
 use crate::system::Host;
 
@@ -68,7 +68,14 @@ impl Finding {
         if decision == Decision::Allow {
             return ruling;
         }
-        let allowing = Some(format!("`- {}` under `allow:` in {heading}", entry()));
+        let allowing = match &layer.extended {
+            None => Some(format!("`- {}` under `allow:` in {heading}", entry())),
+            Some(Extended { preset: None, .. }) => {
+                Some(format!("`- {}` under `allow:` in {heading} of that file", entry()))
+            }
+            // Nobody can edit a preset, and no other policy can loosen it.
+            Some(_) => None,
+        };
         Self { severity: Severity::Medium, allowing, ..ruling }
     }
 

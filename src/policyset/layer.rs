@@ -84,6 +84,11 @@ impl Layer {
 
     /// In a policy that spans projects, a name with no slash is restricted in every directory.
     pub(super) fn restricted_path(&self, text: &str) -> PathPattern {
+        // Its writer cannot know in which of a repository's directories an agent starts.
+        if self.is_standing() && Path::new(text).starts_with("./.git") {
+            let anchor = Anchor { dir: self.anchor.worktrees.own.clone(), ..self.anchor.clone() };
+            return PathPattern::new(text, &anchor).restricting();
+        }
         let pattern = PathPattern::new(text, &self.anchor).restricting();
         let spans_projects = matches!(self.tier, Tier::Fallback | Tier::User | Tier::System);
         if spans_projects && pattern.floats { pattern.with_base(PathBuf::new()) } else { pattern }

@@ -156,6 +156,10 @@ pub(super) fn tar(run: &mut Run, raw: &Args) {
             ..Extraction::of(&args.operands)
         };
         let directory = args.values("C").fold(Text::from("."), |outer, inner| outer.child(inner));
+        let keeps_names = extraction.strip == 0 && !extraction.renames;
+        if archive == *"-" && keeps_names && !extraction.keeps_existing {
+            super::git::unpacked_archive(run, &directory);
+        }
         extraction.unpack(run, &content, &directory);
     } else if args.has("delete A concatenate") {
         run.touch(&archive);

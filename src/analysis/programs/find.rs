@@ -205,6 +205,15 @@ fn is_empty(entry: &Entry) -> Option<bool> {
     }
 }
 
+/// Whether it is an empty directory that git makes again when it needs it. Without `refs`, which
+/// may go once its `heads` has, git no longer knows the repository.
+fn is_spare_in_git(entry: &Entry) -> bool {
+    entry.kind == EntryKind::Directory
+        && entry.path.ancestors().skip(1).any(|dir| dir.ends_with(".git"))
+        && !entry.path.ends_with(".git/refs/heads")
+        && is_empty(entry) == Some(true)
+}
+
 pub(super) fn letter(kind: EntryKind) -> char {
     match kind {
         EntryKind::File => 'f',
@@ -364,6 +373,7 @@ pub(super) fn find(run: &mut Run, args: &Args) {
                 run.removes(root, true);
             }
             let how = selection(&base, test.clone(), root.shown(), parser.min_depth, number);
+            let how = if has("-empty") { narrowed(&how, |it| !is_spare_in_git(it)) } else { how };
             act(run, action, root, &how);
         }
     }

@@ -18,6 +18,8 @@ impl Shell<'_> {
         let [name, arguments @ ..] = words else { return vec![state] };
         let (name, position) = (name.keyword(), self.recorder.effects.len());
         self.recorder.follows_failure = state.status == Some(false);
+        let is_negated = std::mem::take(&mut self.recorder.is_negated);
+        self.recorder.follows_success = self.mode.uncertain && state.status == Some(!is_negated);
         if let Some((log, _)) = &self.recorder.branches {
             log.next_command(state.status);
         }

@@ -94,6 +94,7 @@ impl Shell<'_> {
             }
             Node::Not(node) => {
                 let mut states = self.run(node, states);
+                self.recorder.is_negated ^= true;
                 for state in &mut states {
                     state.status = state.status.map(|succeeded| !succeeded);
                 }

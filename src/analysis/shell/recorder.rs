@@ -41,6 +41,10 @@ pub(crate) struct Recorder {
     pub(crate) has_acted: bool,
     /// The command that is being followed runs because the last one failed.
     pub(crate) follows_failure: bool,
+    /// It runs because the last one succeeded.
+    pub(crate) follows_success: bool,
+    /// A `!` has turned the outcome of the last command around.
+    pub(super) is_negated: bool,
     /// What git does in each repository, and how many effects there were when it last did.
     pub(crate) journals: Vec<(Rc<Journal>, usize)>,
     /// What git does with branches, and how many effects there were when it last did.

@@ -360,7 +360,23 @@ impl<'a> Reader<'a> {
         self.expects_verb && self.manner.is_greedy
     }
 
+    fn is_on(&self, name: &str) -> bool {
+        self.reading.options.iter().any(|option| {
+            let is_named = option.name == *with_dashes(name)
+                || option.declared.is_some_and(|it| it.names().any(|known| known == name));
+            is_named && option.value.as_ref().is_none_or(|value| value != "false")
+        })
+    }
+
     fn finish(mut self) -> Reading<'a> {
+        let Manner { side, breadth, is_usual, .. } = self.manner;
+        if let Some(other) = self.scope().value("also")
+            && (side, breadth, is_usual) == (Side::Command, Breadth::Wide, true)
+            && self.is_on(other)
+            && let Some(verb) = self.reading.words.iter_mut().find(|it| it.place == Place::Operand)
+        {
+            verb.text = other.into();
+        }
         if let Some(verb) = self.scope().value("default")
             && self.expects_verb
             && self.manner.is_usual

@@ -165,7 +165,7 @@ mod tests {
     use super::*;
 
     const TRAITS: &str = "words paths abbreviates own free script modules launcher module targets toolchain \
-        packages refspecs resources elevates variables implied default named + :";
+        packages refspecs resources elevates variables implied default named also + :";
 
     fn check(parent: &Scope, root: Option<&Scope>, indent: usize) {
         let mut names = BTreeSet::new();

@@ -141,6 +141,9 @@ impl<'a> Changes<'a> {
             FileStep::Stash { paths, takes, keeps_index } => {
                 self.stash(paths, *takes, *keeps_index)?
             }
+            FileStep::Unchanged(reach) => {
+                self.each(&Paths::All, Takes::Tracked, |_, change| *change = change.after(*reach))?;
+            }
             FileStep::Edit(files) => self.edit(files)?,
             FileStep::Stage(paths, takes) => {
                 self.each(paths, *takes, |_, change| change.stage())?

@@ -16,6 +16,8 @@ pub(crate) enum Step {
 pub(crate) enum FileStep {
     /// Another program writes these files.
     Edit(Vec<PathBuf>),
+    /// A test has shown that there are no such changes.
+    Unchanged(Reach),
     Stage(Paths, Takes),
     Unstage(Paths),
     Commit(Paths),

@@ -1,5 +1,6 @@
 //! What a form asks with `@name`, since words alone cannot say it.
 
+use super::compose;
 use super::matcher::{Invocation, Surroundings};
 use super::stage::{self, Stage};
 use crate::analysis::programs::prelude::*;
@@ -8,8 +9,6 @@ use crate::system::encoding;
 
 /// Deleting one of these only restarts or tidies up.
 const DISPOSABLE: &str = "pod pods po job jobs event events";
-const COMPOSE_FILES: &str = "compose.yaml compose.yml docker-compose.yaml docker-compose.yml \
-    compose.override.yaml compose.override.yml docker-compose.override.yaml docker-compose.override.yml";
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Check {
@@ -62,7 +61,7 @@ impl Surroundings for Run<'_, '_> {
             Check::Disposable => is_disposable(rest),
             Check::SecretName => rest.iter().any(|name| name.known().is_none_or(names_secret)),
             Check::Sensitive => prints_sensitive_output(self, rest.first()),
-            Check::Interpolates => interpolates_secret(self, &invocation.args),
+            Check::Interpolates => compose::interpolates_secret(self, &invocation.args),
         }
     }
 }
@@ -74,7 +73,7 @@ fn is_disposable(objects: &[Text]) -> bool {
     first.before_first('/').split(',').into_iter().chain(typed).all(|it| among(DISPOSABLE, &it))
 }
 
-fn names_secret(name: &str) -> bool {
+pub(super) fn names_secret(name: &str) -> bool {
     secrecy::is_secret_name(name) || secrecy::is_connection_name(name)
 }
 
@@ -118,33 +117,4 @@ fn prints_sensitive_output(run: &Run, name: Option<&Text>) -> bool {
             None => names_secret(name),
         },
     }
-}
-
-fn interpolates_secret(run: &Run, args: &Args) -> bool {
-    let given_or = |option: &str, usual: &str| -> Vec<Text> {
-        let given: Vec<Text> = args.values(option).cloned().collect();
-        if given.is_empty() { usual.split_whitespace().map(Text::from).collect() } else { given }
-    };
-    let settings: Vec<String> =
-        given_or("env-file", ".env").iter().filter_map(|file| peek(run, file)).collect();
-    let lines = settings.iter().flat_map(|text| text.lines());
-    let defined: std::collections::BTreeSet<&str> =
-        lines.filter_map(|line| line.split_once('=')?.0.split_whitespace().last()).collect();
-    let is_set = |name: &str| {
-        defined.contains(name) || run.variable(name).is_some_and(|value| !value.is_empty())
-    };
-    let fills_in = |text: &str| {
-        let names = text.split('$').skip(1).filter_map(|reference| {
-            reference
-                .trim_start_matches('{')
-                .split(|c: char| !c.is_alphanumeric() && c != '_')
-                .next()
-        });
-        !args.has("no-interpolate") && names.filter(|name| names_secret(name)).any(is_set)
-    };
-    given_or("f", COMPOSE_FILES).iter().filter(|file| run.is_file(file)).any(|file| {
-        // A file that cannot be read may hold either.
-        let Some(text) = peek(run, file) else { return true };
-        (text.contains("env_file") && !args.has("no-env-resolution")) || fills_in(&text)
-    })
 }

@@ -2,6 +2,7 @@
 //! folder, whose format `docs/hazards.md` describes.
 
 mod checks;
+mod compose;
 mod format;
 mod index;
 mod matcher;
@@ -107,7 +108,23 @@ fn record(run: &mut Run, name: &str, section: &Section, words: &[Text]) {
     let invocation = Invocation::new(name, section, words);
     for (hazard, what) in invocation.hazards(&*run) {
         match hazard {
-            Hazard::SecretPrint => run.prints_secret(format!("the output of {what}")),
+            Hazard::SecretPrint => {
+                let what = format!("the output of {what}");
+                let is_compose =
+                    name.ends_with("compose") || words.iter().any(|it| it == "compose");
+                let lines = if is_compose && !run.dry_run {
+                    compose::output(run, &invocation.args, &what)
+                } else {
+                    None
+                };
+                match lines {
+                    Some(lines) => {
+                        run.print_line(&Text::unknown());
+                        run.print(&lines);
+                    }
+                    None => run.prints_secret(what),
+                }
+            }
             _ => run.shell.hazard_of(hazard, what),
         }
     }

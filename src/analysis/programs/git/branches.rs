@@ -1,6 +1,6 @@
 //! Notes what git commands do with branches, so that it can be told where a commit or push lands.
 
-use super::record::{self, IN_SUBMODULE, Whereabouts, named};
+use super::record::{self, IN_SUBMODULE, Whereabouts, commands, named};
 use super::{pathspec, settings};
 use crate::analysis::programs::prelude::*;
 use crate::model::{Command, Effect, Kind};
@@ -29,22 +29,20 @@ fn workplace(run: &Run) -> Workplace {
     }
 }
 
-fn commands(effects: &[Effect]) -> impl DoubleEndedIterator<Item = &Command> {
-    effects.iter().filter_map(|effect| match &effect.kind {
-        Kind::Run(command) if command.role != Role::Neutral => Some(command),
-        _ => None,
-    })
-}
-
 fn occasion(run: &Run) -> Occasion {
     let (mode, recorder) = (run.shell.mode, &run.shell.recorder);
-    let last = commands(&recorder.effects).next_back();
+    // A test is there to fail sometimes, and a program that weave does not know may.
+    let may_fail = |command: &Command| match command.program().known() {
+        Some("git") => false,
+        Some("test" | "[" | "[[" | "grep" | "rg") => true,
+        _ => command.role == Role::Other,
+    };
     match (mode.untaken, mode.uncertain) {
         (true, _) => Occasion::Never,
         (_, false) => Occasion::Always,
         _ if recorder.follows_failure => Occasion::Instead,
-        _ if last.is_none_or(|command| command.program() == "git") => Occasion::AfterGit,
-        _ => Occasion::AfterOther,
+        _ if commands(&recorder.effects).next_back().is_some_and(may_fail) => Occasion::AfterOther,
+        _ => Occasion::AfterGit,
     }
 }
 

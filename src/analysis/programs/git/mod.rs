@@ -16,7 +16,7 @@ mod worktrees;
 mod writers;
 
 pub(in crate::analysis) use self::checks::removed_hooks;
-pub(super) use self::reversal::reversed_patch;
+pub(super) use self::reversal::{reversed_patch, unpacked_archive};
 use super::OptionStyle;
 use super::entry::Use::{self, Read, Skip};
 use super::entry::{Entry, Program, family, program, reader, wrapper};

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use crate::analysis::programs::prelude::*;
 use crate::analysis::shell::Made;
-use crate::model::{Effect, Kind};
+use crate::model::{Command, Effect, Kind};
 use crate::system::git::{Act, FileStep, Journal, Named, Paths, Repository, Scope, Step};
 use crate::system::path;
 
@@ -22,6 +22,14 @@ pub(super) enum Whereabouts {
 
 pub(super) fn named(word: &Text) -> Named {
     word.known().map(str::to_owned)
+}
+
+/// The commands among these effects.
+pub(super) fn commands(effects: &[Effect]) -> impl DoubleEndedIterator<Item = &Command> {
+    effects.iter().filter_map(|effect| match &effect.kind {
+        Kind::Run(command) => Some(command),
+        _ => None,
+    })
 }
 
 /// With no `specs`, the current directory.
@@ -128,6 +136,7 @@ fn record(run: &mut Run, scope: fn(Repository) -> Scope, steps: Vec<Step>) {
 }
 
 fn journal(run: &mut Run, scope: Scope, mut steps: Vec<Step>) {
+    let unchanged = super::reversal::shown_unchanged(run);
     let (mode, recorder) = (run.shell.mode, &mut run.shell.recorder);
     if mode.lenient && steps.iter().any(Step::is_vague) {
         return;
@@ -147,7 +156,13 @@ fn journal(run: &mut Run, scope: Scope, mut steps: Vec<Step>) {
     if discards && !follows_directly {
         steps.insert(0, FileStep::Edit(just_written(&recorder.effects)).into());
     }
-    let act = Act { steps, lasts: !mode.untaken };
+    // Where the test fails, the changes are still there for a later command to lose.
+    let mut lasts = !mode.untaken;
+    if let (true, Some(reach)) = (discards, unchanged) {
+        steps.insert(0, FileStep::Unchanged(reach).into());
+        lasts = false;
+    }
+    let act = Act { steps, lasts };
     // A command is followed once for each state that the shell may be in.
     let is_repeat = follows_directly && mode.uncertain && act.lasts && journal.ends_with(&act);
     let risk = if is_repeat { None } else { journal.record(act) };

@@ -1,17 +1,20 @@
-//! `git diff | git apply -R`, which discards changes as `git restore` does.
+//! Discards that depend on the git command before them: `git diff | git apply -R`,
+//! `git archive HEAD | tar x`, and one that only runs if there is nothing to discard.
 
-use super::{DIFF, record};
+use super::{DIFF, pathspec, record};
 use crate::analysis::programs::prelude::*;
-use crate::model::{Command, Kind};
+use crate::model::Command;
+use crate::system::Query;
 use crate::system::git::{FileStep, Reach};
+use crate::system::path;
 
 /// Notes the loss, if the patch in `file` that is applied in reverse comes straight from a
 /// `git diff` of the working tree. One that is saved on the way can be applied again.
 pub(in super::super) fn reversed_patch(run: &mut Run, file: &Text) {
     let is_piped = (file == "-" && run.shell.input().is_some()) || file.starts_with("/dev/");
-    let Some(words) = last_command(run).and_then(words_of_diff) else { return };
+    let Some(words) = last_command(run).and_then(|it| words_after(it, "diff")) else { return };
     let diff = Args::parse(DIFF, OptionStyle::Gnu, &words);
-    let (commits, specs) = diff.operands.split_at(super::pathspec::revisions(run, &diff));
+    let (commits, specs) = diff.operands.split_at(pathspec::revisions(run, &diff));
     let reach = match commits {
         _ if !is_piped || diff.has("cached staged no-index R output") => return,
         [] => Reach::Unstaged,
@@ -22,18 +25,66 @@ pub(in super::super) fn reversed_patch(run: &mut Run, file: &Text) {
     record::one(run, FileStep::Discard { paths, reach, source: None });
 }
 
-fn last_command<'r>(run: &'r Run) -> Option<&'r Command> {
-    run.shell.recorder.effects.iter().rev().find_map(|effect| match &effect.kind {
-        Kind::Run(command) => Some(command),
-        _ => None,
-    })
+/// Notes the loss, if the archive that is unpacked into `directory` comes straight from
+/// `git archive`, and puts each file back in its own place.
+pub(in super::super) fn unpacked_archive(run: &mut Run, directory: &Text) {
+    let Some(command) = last_command(run) else { return };
+    let Some(words) = words_after(command, "archive") else { return };
+    let archive = Args::parse("o,output= format= prefix= remote=", OptionStyle::Gnu, &words);
+    let (Some((commit, specs)), Some(here)) =
+        (archive.operands.split_first(), run.state.cwd.as_path())
+    else {
+        return;
+    };
+    let is_in_place = runs_here(run, command)
+        && run.place(directory).known().is_some_and(|it| path::resolve(it) == path::resolve(here));
+    if !is_in_place || archive.has("o prefix remote") {
+        return;
+    }
+    let (paths, source) = (record::paths(run, specs), record::named(commit));
+    record::one(run, FileStep::Discard { paths, reach: Reach::Unstaged, source });
+    pathspec::act(run, Op::Write, specs, &[Query::Unstaged], ".");
 }
 
-/// The words after `git diff`, if that is the command.
-fn words_of_diff(command: &Command) -> Option<Vec<Text>> {
-    if command.program() != "git" || *command.subcommand.as_ref()? != "diff" {
+/// The changes that there cannot be, since this command only runs if a test has found none.
+pub(super) fn shown_unchanged(run: &Run) -> Option<Reach> {
+    if !run.shell.recorder.follows_success {
         return None;
     }
-    let words = command.words.iter().skip_while(|word| **word != "diff").skip(1);
+    let mut earlier = record::commands(&run.shell.recorder.effects).rev();
+    let last = earlier.next()?;
+    // `[ -z "$(git status --porcelain)" ]`
+    if among("test [", &last.program()) && last.words.get(1).is_some_and(|word| word == "-z") {
+        let status = earlier.next()?;
+        let words = words_after(status, "status")?;
+        let is_whole = words.iter().all(|word| among("-s --short --porcelain -uno", word));
+        let is_clean = is_whole && !words.is_empty() && runs_here(run, status);
+        return if is_clean { Some(Reach::All) } else { None };
+    }
+    let words = words_after(last, "diff").or_else(|| words_after(last, "diff-index"))?;
+    let is_test = words.iter().any(|word| among("--quiet --exit-code", word));
+    let is_whole = words.iter().all(|word| among("--quiet --exit-code HEAD --", word));
+    if !(is_test && is_whole && runs_here(run, last)) {
+        return None;
+    }
+    Some(if words.iter().any(|word| word == "HEAD") { Reach::All } else { Reach::Unstaged })
+}
+
+fn last_command<'r>(run: &'r Run) -> Option<&'r Command> {
+    record::commands(&run.shell.recorder.effects).next_back()
+}
+
+/// Whether a git command has run in this directory, with no option that leads elsewhere.
+fn runs_here(run: &Run, command: &Command) -> bool {
+    command.setting.directory.as_deref() == run.state.cwd.as_path()
+        && command.words.get(1) == command.subcommand.as_ref()
+}
+
+/// The words after `git VERB`, if that is the command.
+fn words_after(command: &Command, verb: &str) -> Option<Vec<Text>> {
+    if command.program() != "git" || *command.subcommand.as_ref()? != verb {
+        return None;
+    }
+    let words = command.words.iter().skip_while(|word| **word != verb).skip(1);
     Some(words.cloned().map(Text::from).collect())
 }

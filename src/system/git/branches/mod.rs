@@ -101,9 +101,9 @@ impl Workplace {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Occasion {
     Always,
-    /// If the git commands before it succeed, which they are taken to do.
+    /// If the commands before it succeed, which git and the everyday tools are taken to do.
     AfterGit,
-    /// If some other program succeeds.
+    /// If a test or some other program succeeds.
     AfterOther,
     /// If the command before it fails.
     Instead,
