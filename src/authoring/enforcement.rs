@@ -20,6 +20,7 @@ pub(crate) const AT_BEST: Abilities = Abilities {
     terminate: true,
     context_before_call: true,
     grant: Granting::BeforeCall,
+    alert: true,
     notice: true,
     subagent_types: true,
     usage: Some(TranscriptFormat::ClaudeCode),
@@ -263,9 +264,7 @@ fn responses(policy: &Policy, harness: &Abilities) -> Holding {
     let gap = |kind| match kind {
         Rollback => Some("weave cannot undo anything"),
         Terminate if !harness.terminate => Some("a hook cannot end the turn here"),
-        Alert | NotifyHuman if !harness.notice => {
-            Some("a hook cannot show the user a message here")
-        }
+        Alert | NotifyHuman if !harness.alert => Some("a hook cannot show the user a message here"),
         _ => None,
     };
     let kinds = responses.iter().map(|response| response.kind.value);

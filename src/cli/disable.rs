@@ -12,7 +12,7 @@ pub(super) struct Args {
     /// Harnesses to remove it from: ids split by commas, `all` or `detected`
     #[arg(long, value_name = "ID,..", default_value = "all", value_parser = Selection::parse)]
     agent: Selection,
-    /// Remove it from this scope only
+    /// Remove it from this scope only. A managed hook goes only if this names it
     #[arg(long, value_enum)]
     scope: Option<Scope>,
     /// Also remove an entry that was edited
@@ -32,17 +32,28 @@ pub(super) fn run(args: Args, host: &Host) -> Outcome {
         some => some.harnesses(&installer),
     };
     let sites = chosen.into_iter().flat_map(|harness| installer.sites(harness));
-    let mut changes = Vec::new();
+    let (mut changes, mut spared) = (Vec::new(), Vec::new());
     for site in sites.filter(|site| args.scope.is_none_or(|scope| scope == site.place.scope)) {
+        // It is everybody's, so root does not take it out by accident along with their own.
+        if site.is_managed() && args.scope.is_none() {
+            spared.extend(site.installed().map(|hook| hook.site.harness.id));
+            continue;
+        }
         let Some(plan) = site.plan_removal().transpose() else { continue };
         changes.push(match plan.and_then(|plan| plan.apply()) {
             Ok(()) => HookChange::at(&site, "removed"),
             Err(error) => HookChange::failed(site.harness, site.place.scope, &error, "remove it"),
         });
     }
+    if !spared.is_empty() {
+        let ids = spared.join(", ");
+        output::warning(format!(
+            "the managed hook of {ids} stays; an administrator can remove it with --scope managed"
+        ));
+    }
     if args.json {
         output::json(&serde_json::json!({ "hooks": changes }))?;
-    } else if changes.is_empty() {
+    } else if changes.is_empty() && spared.is_empty() {
         say!("No hook of weave's was found, so nothing was changed.");
     } else {
         for change in &changes {

@@ -9,6 +9,7 @@ use crate::doctor::Diagnosis;
 use crate::gate::Gate;
 use crate::harness::{Format, Harness, Layout, Scope};
 use crate::install::{InstallError, InstallResult, Installer, Plan, Site};
+use crate::policyset::Tier;
 use crate::system::{Host, escape};
 
 #[derive(clap::Args)]
@@ -44,6 +45,8 @@ pub(super) struct HookChange {
     result: &'static str,
     path: Option<String>,
     backup: Option<String>,
+    /// The file in which the user's trust was carried over to the refreshed hook.
+    trust_renewed_in: Option<String>,
     error: Option<String>,
     /// What the user must still do.
     steps: Vec<String>,
@@ -54,7 +57,17 @@ pub(super) struct HookChange {
 impl HookChange {
     fn new(harness: &Harness, scope: Scope, result: &'static str) -> Self {
         let (agent, status) = (harness.id, Status::Success);
-        Self { agent, scope, result, path: None, backup: None, error: None, steps: vec![], status }
+        Self {
+            agent,
+            scope,
+            result,
+            path: None,
+            backup: None,
+            trust_renewed_in: None,
+            error: None,
+            steps: vec![],
+            status,
+        }
     }
 
     pub(super) fn at(site: &Site, result: &'static str) -> Self {
@@ -82,6 +95,14 @@ impl HookChange {
         if let Some(backup) = &self.backup {
             let backup = host.shorten(backup.as_ref());
             say!("{:<10} {DIM}the original is kept as {}{DIM:#}", "", escape(&backup));
+        }
+        if let Some(other) = &self.trust_renewed_in {
+            let other = host.shorten(other.as_ref());
+            say!(
+                "{:<10} {DIM}your trust in the hook is carried over in {}{DIM:#}",
+                "",
+                escape(&other)
+            );
         }
     }
 }
@@ -129,7 +150,7 @@ pub(super) fn run(args: Args, host: &Host) -> Outcome {
     } else if args.dry_run {
         say!("This was a dry run: nothing was written.");
     } else if changes.iter().any(|change| change.path.is_some()) {
-        next_steps(&changes, &others, &Gate::discover(host, &dir, None), args.fail_closed);
+        next_steps(&changes, &others, &Gate::discover(host, &dir, None), &args);
     }
     Ok(worst(&changes))
 }
@@ -149,12 +170,15 @@ fn install(site: &Site, args: &Args) -> InstallResult<HookChange> {
     let mut change = HookChange::at(site, result);
     change.backup = plans.first().and_then(Plan::backup).map(|path| path.display().to_string());
 
+    let renewal = plans.iter().skip(1).find(|plan| plan.changes() && !plan.removes);
+    change.trust_renewed_in = renewal.map(|plan| plan.site.path.display().to_string());
+
     let has_matchers =
         matches!(format, Format::Hooks(it) if it.layout != Layout::Flat { matchers: false });
     if args.matcher.is_some() && !has_matchers {
         output::warning(format!("{name} has no matchers, so every tool is checked"));
     }
-    if old.as_ref().is_some_and(|old| old.fail_closed && !args.fail_closed) {
+    if old.as_ref().is_some_and(|old| old.fail_closed && !site.is_fail_closed()) {
         output::warning(format!(
             "the {name} hook was fail-closed; add --fail-closed to keep it so"
         ));
@@ -193,7 +217,7 @@ fn preview(plan: &Plan, host: &Host) {
     }
 }
 
-fn next_steps(changes: &[HookChange], others: &[&str], gate: &Gate, fail_closed: bool) {
+fn next_steps(changes: &[HookChange], others: &[&str], gate: &Gate, args: &Args) {
     if changes.iter().any(|change| !change.steps.is_empty()) {
         say!("\n{BOLD}Still to do{BOLD:#}");
     }
@@ -203,6 +227,18 @@ fn next_steps(changes: &[HookChange], others: &[&str], gate: &Gate, fail_closed:
         let agents: Vec<_> = sharing.map(|change| change.agent).collect();
         say!("  {}: {}", agents.join(", "), escape(step));
     }
+    if args.scope == Some(Scope::Managed) {
+        if gate.layers().iter().all(|layer| layer.tier != Tier::System) {
+            say!(
+                "\nThe hook is fail-closed, so it denies every call in a project with no WARD.md."
+            );
+            say!("To give every project a policy, put one in /etc/weave/WARD.md.");
+        }
+        say!(
+            "\nNext: `weave doctor`, run by an ordinary user, checks that the hook really denies."
+        );
+        return;
+    }
     if !others.is_empty() {
         let (names, ids) = (others.join(", "), others.join(","));
         say!("\nAlso found: {names}. To guard them too: weave init --agent {ids}");
@@ -210,7 +246,7 @@ fn next_steps(changes: &[HookChange], others: &[&str], gate: &Gate, fail_closed:
     if gate.has_policy() {
         say!("\nNext: `weave doctor` checks that the hook really denies.");
     } else {
-        let outcome = if fail_closed { "every call is denied" } else { "every call passes" };
+        let outcome = if args.fail_closed { "every call is denied" } else { "every call passes" };
         say!("\nNo WARD.md applies here yet, so {outcome}. Next: `weave policy init` writes one.");
     }
 }

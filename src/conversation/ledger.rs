@@ -42,7 +42,7 @@ impl Shelved for Ledger {
 }
 
 /// Where a harness gives no id, all its work in one project counts as one conversation.
-pub(super) fn key(request: &Request) -> String {
+pub(crate) fn key(request: &Request) -> String {
     let project = request.project.as_os_str().as_encoded_bytes();
     let id = request.conversation.as_deref().map_or(project, str::as_bytes);
     state::fingerprint(&[request.harness.as_bytes(), id])

@@ -58,7 +58,7 @@ impl Exchange<'_> {
             Event::PreTool(call) => {
                 Answer::PreTool(before::answer(self, call, verdict.unwrap_or(&Verdict::default())))
             }
-            Event::PostTool { call, output } => after::answer(self, call, output),
+            Event::PostTool { call, output, .. } => after::answer(self, call, output),
             Event::Prompt { from_user, .. } => {
                 if *from_user && !self.request.in_subagent {
                     self.count(|counters| counters.new_prompt(self.request));

@@ -1,5 +1,6 @@
 //! What stands between an installed hook and a denied call, and how to mend each thing.
 
+mod managed;
 pub(crate) mod policies;
 mod probe;
 pub(crate) mod storage;
@@ -11,8 +12,8 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::harness::setup::MARKER;
-use crate::harness::{Format, Harness, Installation, Scope, Switch, UserStep, setup};
-use crate::install::{EntryState, Installed, Installer, Site};
+use crate::harness::{Format, Harness, Scope, Switch, UserStep, setup};
+use crate::install::{EntryState, Installed, Installer};
 use crate::system::{lookup, platform};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -65,6 +66,10 @@ impl Installed<'_> {
             let what = if step.scopes.contains(&Scope::User) { "hook" } else { "folder" };
             let untrusted = format!("{name} has not been told to trust this {what}");
             findings.push(match step.done {
+                Some(_) if self.site.is_managed() => Diagnosis::warning(
+                    "users can still switch the hook off in their own settings",
+                    step.text,
+                ),
                 Some(_) => Diagnosis::fault(untrusted, step.text),
                 None => Diagnosis::note(format!("If you have not yet: {}", step.text)),
             });
@@ -101,16 +106,14 @@ impl Installed<'_> {
         })
     }
 
-    fn installation(&self) -> Installation<'_> {
-        let Site { installer: Installer { host, project, .. }, harness, path, .. } = &self.site;
-        Installation { harness, host, project, file: path, handlers: &self.handlers }
-    }
-
     /// Faults that can be seen without running anything.
     pub(crate) fn obstacles(&self) -> Vec<Diagnosis> {
         let mut findings = Vec::from_iter(self.binary());
+        findings.extend(managed::exposure(self));
         for switch in self.site.harness.switches {
-            findings.extend(self.switched_off(switch));
+            if switch.scopes.contains(&self.site.place.scope) {
+                findings.extend(self.switched_off(switch));
+            }
         }
         for (name, scopes) in self.site.harness.off_vars {
             let is_set = !matches!(self.site.installer.host.var(name), None | Some("0" | "false"));
@@ -125,7 +128,7 @@ impl Installed<'_> {
     }
 
     fn init(&self, options: &str) -> String {
-        let mode = if self.fail_closed { " --fail-closed" } else { "" };
+        let mode = if self.fail_closed && !self.site.is_managed() { " --fail-closed" } else { "" };
         format!("Run `weave init {}{mode}{options}`.", self.selector())
     }
 
@@ -178,7 +181,7 @@ impl Installed<'_> {
         // A project's files may be a stranger's, so from them only weave's own line is run.
         let is_weave = |program| program == "weave" || self.site.installer.is_program(program);
         let is_ours = !self.foreign_command && self.program.as_deref().is_none_or(is_weave);
-        if self.site.place.scope != Scope::User && !is_ours {
+        if self.site.place.scope.is_in_project() && !is_ours {
             let message = "the command was not launched: it comes from the project and is not this weave's own";
             findings.push(Diagnosis::fault(message, self.init(" --force")));
             return ProbeResult::NotRun;
@@ -285,7 +288,9 @@ fn needed<'a>(all: &'a [Installed], installer: &Installer) -> Vec<&'a Installed<
     for hook in all.iter().rev() {
         let stands_in = |other: &Installed| {
             other.site.path != hook.site.path
-                && (other.site.place.scope == Scope::User || hook.site.place.scope != Scope::User)
+                && (hook.site.place.scope.is_in_project()
+                    || !other.site.place.scope.is_in_project())
+                && !hook.site.is_managed()
                 && (other.fail_closed || !hook.fail_closed)
                 && (other.matcher.is_none() || other.matcher == hook.matcher)
         };

@@ -2,12 +2,34 @@
 
 use crate::engine::Settings;
 
+/// An administrator's directories that differ by system.
+#[cfg(not(target_os = "macos"))]
+const MANAGED: &[&str] = &[
+    "/etc/claude-code",
+    "/etc/gemini-cli",
+    "/etc/qwen-code",
+    "/etc/cursor",
+    "/etc/factory",
+    "/etc/devin",
+    "/etc/windsurf",
+];
+#[cfg(target_os = "macos")]
+const MANAGED: &[&str] = &[
+    "/Library/Application Support/ClaudeCode",
+    "/Library/Application Support/GeminiCli",
+    "/Library/Application Support/QwenCode",
+    "/Library/Application Support/Cursor",
+    "/Library/Application Support/Factory",
+    "/Library/Application Support/Devin",
+    "/Library/Application Support/Windsurf",
+];
+
 /// A test checks that all that `weave init` writes is here.
 pub(super) const SETTINGS: Settings = &[
     // `weave disable` puts a backup back.
     (&["**"], &["*.weave-backup"]),
-    (&["/etc/claude-code", "/etc/codex", "/etc/gemini-cli", "/etc/qwen-code"], &["**"]),
-    (&["/etc/cursor", "/etc/factory"], &["**"]),
+    (&["/etc/codex", "/etc/github-copilot"], &["**"]),
+    (MANAGED, &["**"]),
     (&["**/.claude"], &["settings.json", "settings.local.json"]),
     (&["$CLAUDE_CONFIG_DIR"], &["settings.json"]),
     (&["**/.codex", "$CODEX_HOME"], &["hooks.json", "config.toml", ".env"]),

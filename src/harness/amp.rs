@@ -5,7 +5,14 @@ use super::prelude::*;
 pub(super) static HARNESS: Harness = Harness {
     id: "amp",
     name: "Amp",
-    abilities: Abilities { ask: true, redact: true, ..Abilities::BASIC },
+    abilities: Abilities {
+        ask: true,
+        redact: true,
+        events: &[PreToolUse, PostToolUse, PromptSubmit, SessionStart, Stop],
+        alert: true,
+        notice: true,
+        ..Abilities::BASIC
+    },
     programs: &["amp"],
     home: ".config/amp",
     home_var: Some(("XDG_CONFIG_HOME", "amp")),
@@ -21,13 +28,19 @@ pub(super) static HARNESS: Harness = Harness {
         input: "input",
         output: "output",
         prompt: "message",
-        // Only trying shows whether there is a UI. The plugin then sends the call again.
-        adjust: |envelope| envelope.can_ask = !is(envelope.payload, "hasUI", false),
+        adjust,
         ..PayloadLayout::COMMON
     },
     tools: Toolbox::new(&[TOOLS]),
     ..Harness::COMMON
 };
+
+fn adjust(envelope: &mut Envelope) {
+    // Only trying shows whether there is a UI. The plugin then sends the call again.
+    envelope.can_ask = !is(envelope.payload, "hasUI", false);
+    let is_cut_short = matches!(text(envelope.payload, "status"), Some("error" | "cancelled"));
+    envelope.foreign |= envelope.kind == Stop && is_cut_short;
+}
 
 const TOOLS: ToolTable = &[
     ("Bash", Does::Shell { command: "cmd|command", dir: "cwd" }),

@@ -6,8 +6,11 @@ pub(super) static HARNESS: Harness = Harness {
     id: "antigravity",
     name: "Antigravity",
     abilities: Abilities {
-        events: &[PreToolUse, PostToolUse, SessionStart],
+        events: &[PreToolUse, PostToolUse, SessionStart, Stop],
         ask: true,
+        context_after_call: false,
+        context_at_prompt: false,
+        grant: Granting::Never("its versions disagree on which reply grants"),
         ..Abilities::BASIC
     },
     programs: &["agy", "antigravity"],
@@ -22,7 +25,7 @@ pub(super) static HARNESS: Harness = Harness {
         crash_blocks: true,
         ..Hooks::COMMON
     }),
-    events: ["PreToolUse", "PostToolUse", "", "SessionStart", "", "", ""],
+    events: ["PreToolUse", "PostToolUse", "", "SessionStart", "Stop", "", ""],
     switches: &[Switch::any(&[OWN_FILE], "weave.enabled", "false")],
     steps: &[UserStep::in_project("Trust the workspace; /hooks lists what loaded.")],
     limits: &["There is no prompt event, so limits count over the whole conversation."],
@@ -58,7 +61,14 @@ const TOOLS: ToolTable = &[
 ];
 
 fn adjust(envelope: &mut Envelope) {
-    let args = envelope.input;
+    let (payload, args) = (envelope.payload, envelope.input);
+    if envelope.kind == Stop {
+        let ending = text(payload, "terminationReason");
+        envelope.foreign = !matches!(ending, None | Some("model_stop" | "NO_TOOL_CALL"));
+        // Its documents count attempts from 1 and the program from 0, so 1 says nothing.
+        let attempt = at(payload, "executionNum").and_then(Value::as_u64);
+        envelope.sent_back = is(payload, "continuationActive", true) || attempt > Some(1);
+    }
     // Without a workspace, all there is to go by is where the hook's own file is.
     if !has(envelope.payload, "workspacePaths.0") {
         if envelope.project.ends_with(".agents") {
@@ -87,7 +97,7 @@ fn reply(_: &Value, answer: &Answer) -> Reply {
         Answer::SessionStart { context: Some(digest), .. } => {
             Fields::new("injectSteps", json!([{ "ephemeralMessage": digest }]))
         }
-        _ => Fields::default(),
+        _ => Fields::default().verdict(("decision", "continue"), ("reason", answer.go_on())),
     };
     fields.reply_even_if_empty()
 }

@@ -11,6 +11,7 @@ pub(super) static HARNESS: Harness = Harness {
         redact: true,
         unredacted: Some("the output of a failed command"),
         terminate: true,
+        alert: true,
         notice: true,
         context_before_call: true,
         grant: Granting::BeforeCall,
@@ -25,6 +26,7 @@ pub(super) static HARNESS: Harness = Harness {
         User.file("@/settings.json"),
         Project.file(".claude/settings.json"),
         Local.file(".claude/settings.local.json"),
+        Managed.file(MANAGED),
     ],
     format: Format::Hooks(Hooks {
         fail_closed: || json!({ "onFailure": "block" }),
@@ -34,9 +36,10 @@ pub(super) static HARNESS: Harness = Harness {
     switches: &[
         Switch::last(&SETTINGS, "disableAllHooks", "true"),
         Switch::last(&SETTINGS, "env.WEAVE_DISABLE", r#""1""#),
-        Switch::last(&MANAGED, "allowManagedHooksOnly", "true"),
+        Switch::last(&[MANAGED], "allowManagedHooksOnly", "true"),
+        Switch::last(&[MANAGED], "disableAllHooks", "true").stopping(&[Managed]),
     ],
-    off_vars: &[("CLAUDE_CODE_SAFE_MODE", EVERY_SCOPE), ("CLAUDE_CODE_SIMPLE", EVERY_SCOPE)],
+    off_vars: &[("CLAUDE_CODE_SAFE_MODE", UNMANAGED), ("CLAUDE_CODE_SIMPLE", UNMANAGED)],
     steps: &[UserStep::in_project("Start Claude Code in the project's root and trust the folder.")],
     limits: &[
         "A skill's inline shell and an @file in a prompt fire no hook.",
@@ -45,8 +48,7 @@ pub(super) static HARNESS: Harness = Harness {
     payload: PayloadLayout {
         project_var: Some("CLAUDE_PROJECT_DIR"),
         guest,
-        // A program that is not recognised may read a grant as more than it is here.
-        adjust: |envelope| envelope.can_grant &= has(envelope.payload, "permission_mode"),
+        adjust: |envelope| envelope.can_grant = envelope.can_grant && takes_grant(envelope),
         ..PayloadLayout::COMMON
     },
     tools: Toolbox::new(&[TOOLS]),
@@ -54,18 +56,13 @@ pub(super) static HARNESS: Harness = Harness {
     ..Harness::COMMON
 };
 
-const MANAGED: [&str; 2] = [
+const MANAGED: SettingsPath = system_file(
     "/etc/claude-code/managed-settings.json",
     "/Library/Application Support/ClaudeCode/managed-settings.json",
-];
+);
 
-const SETTINGS: [&str; 5] = [
-    "@/settings.json",
-    ".claude/settings.json",
-    ".claude/settings.local.json",
-    MANAGED[0],
-    MANAGED[1],
-];
+const SETTINGS: [&str; 4] =
+    ["@/settings.json", ".claude/settings.json", ".claude/settings.local.json", MANAGED];
 
 pub(super) const TOOLS: ToolTable = &[
     ("Bash", Does::Shell { command: "command", dir: "" }),
@@ -102,14 +99,28 @@ fn guest(payload: &Value) -> Option<&'static Harness> {
         return None;
     }
     if has(payload, "timestamp") {
-        let from_editor = has(payload, "tool_use_id|transcript_path");
-        return Some(if from_editor { &vscode::HARNESS } else { &copilot::HARNESS });
+        return Some(if copilot::is_from_editor(payload) {
+            &vscode::HARNESS
+        } else {
+            &copilot::HARNESS
+        });
     }
     // Devin sends no directory. Neither does a payload typed by hand, but that has our tools.
     let from_devin = !has(payload, "cwd|transcript_path")
         && has(payload, "session_id")
         && text(payload, "tool_name").is_none_or(|tool| HARNESS.tools.find(tool).is_none());
     if from_devin { Some(&devin::HARNESS) } else { None }
+}
+
+/// Another program that runs these hooks may read a grant as more than it is here, so any sign of
+/// one withholds it. So do plan mode and a command that wants to leave the sandbox.
+fn takes_grant(envelope: &Envelope) -> bool {
+    let Envelope { payload, host, .. } = envelope;
+    let guests = ["COPILOT_PROJECT_DIR", "CURSOR_PROJECT_DIR", "DEVIN_PROJECT_DIR"];
+    text(payload, "permission_mode").is_some_and(|mode| mode != "plan")
+        && !has(payload, "timestamp|turn_id")
+        && guests.iter().all(|name| host.var(name).is_none())
+        && at(envelope.input, "dangerouslyDisableSandbox").is_none_or(|leaves| leaves == false)
 }
 
 /// Runs a command, or opens a WebSocket.
@@ -134,7 +145,7 @@ fn workflow(input: &Value, _: &Path) -> Reading {
     Ok(Meaning::new(Capability::Subagent, "Agent", actions))
 }
 
-pub(super) fn reply(payload: &Value, answer: &Answer) -> Reply {
+fn reply(payload: &Value, answer: &Answer) -> Reply {
     let (word, output) = (reply::ask_or_deny(answer), answer.output().cloned());
     let specific = reply::permission(word, answer).with("updatedToolOutput", output);
     let specific =

@@ -1,12 +1,23 @@
 //! Cline CLI, through a plugin. The payload of a hook file is understood too, but such a hook
 //! can refuse a call only by ending the task.
 
+use std::time::Duration;
+
 use super::prelude::*;
 
 pub(super) static HARNESS: Harness = Harness {
     id: "cline",
     name: "Cline",
-    abilities: Abilities { redact: true, terminate: true, ..Abilities::BASIC },
+    abilities: Abilities {
+        redact: true,
+        terminate: true,
+        events: &[PreToolUse, PostToolUse, PromptSubmit, SessionStart],
+        context_before_call: true,
+        send_back: false,
+        grant: Granting::BeforeCall,
+        after_call_time: Duration::from_secs(2),
+        ..Abilities::BASIC
+    },
     programs: &["cline"],
     home: ".cline",
     home_var: Some(("CLINE_DIR", "")),
@@ -26,6 +37,7 @@ pub(super) static HARNESS: Harness = Harness {
         tool: "toolCall.toolName|tool_call.name|tool_result.name",
         input: "input|tool_call.input|tool_result.input",
         output: "result",
+        adjust,
         ..PayloadLayout::COMMON
     },
     tools: Toolbox { split_mcp: |name| name.split_once("__"), ..Toolbox::new(&[TOOLS]) },
@@ -48,6 +60,15 @@ const TOOLS: ToolTable = &[
     ("skills", Does::ControlAs("Skill")),
     ("team_*|submit_and_exit|switch_to_act_mode", Does::Control),
 ];
+
+fn adjust(envelope: &mut Envelope) {
+    if envelope.subagent.is_some() {
+        envelope.subagent =
+            text(envelope.payload, "snapshot.agentId|agent_id").or(envelope.subagent);
+    }
+    // A hook file has no way to grant.
+    envelope.can_grant &= !has(envelope.payload, "tool_call");
+}
 
 const COMMANDS: &str = "commands|command|cmd";
 

@@ -1,17 +1,19 @@
 //! Codex CLI. Any key that it does not expect makes it ignore the whole reply.
 
-use sha2::{Digest, Sha256};
-
+use super::codex_trust;
 use super::prelude::*;
-use crate::model::call::snake_case;
 
 pub(super) static HARNESS: Harness = Harness {
     id: "codex",
     name: "Codex",
     abilities: Abilities {
+        events: &EventKind::ALL,
+        context_before_call: true,
+        grant: Granting::OnRequest,
         redact: true,
         unredacted: Some("the output of a command that is still running"),
         unseen: &[Unseen::WebSearch],
+        alert: true,
         notice: true,
         usage: Some(TranscriptFormat::Codex),
         ..Abilities::BASIC
@@ -19,28 +21,39 @@ pub(super) static HARNESS: Harness = Harness {
     programs: &["codex"],
     home: ".codex",
     home_var: Some(("CODEX_HOME", "")),
-    places: &[User.file("@/hooks.json"), Project.file(".codex/hooks.json")],
+    places: &[
+        User.file("@/hooks.json"),
+        Project.file(".codex/hooks.json"),
+        Managed.file("/etc/codex/hooks.json"),
+    ],
     format: Format::Hooks(Hooks {
         fail_closed: || json!({ "onFailure": "block" }),
+        renew_trust: Some(codex_trust::renew),
         only_keys: &["description", "hooks"],
         ..Hooks::COMMON
     }),
+    events: with_permission_request(COMMON_EVENTS),
     switches: &[
-        Switch::last(CONFIGS, "features.hooks|features.codex_hooks", "false"),
-        Switch::last(&["/etc/codex/requirements.toml"], "allow_managed_hooks_only", "true"),
+        Switch::last(CONFIGS, "features.hooks|features.codex_hooks", "false").stopping(EVERY_SCOPE),
+        Switch::last(&[REQUIREMENTS], "allow_managed_hooks_only", "true"),
     ],
     env_files: &["@/.env"],
     steps: &[
         UserStep::in_project("Start `codex` in the project and trust the folder.")
             .until(is_trusted),
-        UserStep::always(TRUST_HOOKS).until(hooks_are_trusted),
+        UserStep { scopes: UNMANAGED, text: TRUST_HOOKS, done: Some(codex_trust::covers) },
+        UserStep::pin(
+            "Put `hooks = true` under [features] in /etc/codex/requirements.toml.",
+            |hook| is(&hook.settings(REQUIREMENTS), "features.hooks", true),
+        ),
     ],
     limits: &[
         "Input to a running process (write_stdin) fires no hook.",
         "A changed hook has to be trusted again.",
+        "A grant answers the prompt to leave the sandbox, and that of a `prompt` rule.",
     ],
     // The model picks `cwd`, so only the hook's own directory says what the project is.
-    payload: PayloadLayout { project: "", ..PayloadLayout::COMMON },
+    payload: PayloadLayout { project: "", adjust, ..PayloadLayout::COMMON },
     tools: Toolbox::new(&[TOOLS]),
     reply,
     ..Harness::COMMON
@@ -49,7 +62,10 @@ pub(super) static HARNESS: Harness = Harness {
 const TRUST_HOOKS: &str =
     "Start `codex`, open /hooks and trust weave's hooks. Until then they are skipped in silence.";
 
-const CONFIGS: &[&str] = &["/etc/codex/config.toml", "@/config.toml", ".codex/config.toml"];
+const REQUIREMENTS: SettingsPath = "/etc/codex/requirements.toml";
+
+const CONFIGS: &[&str] =
+    &["/etc/codex/config.toml", "@/config.toml", ".codex/config.toml", REQUIREMENTS];
 
 const TOOLS: ToolTable = &[
     ("Bash", Does::Shell { command: "command", dir: "" }),
@@ -69,10 +85,17 @@ const TOOLS: ToolTable = &[
     ("get_goal|create_goal|update_goal|send_message_to_user*", Does::Control),
 ];
 
+/// A running command that reaches for the network raises the same event, with its own text.
+fn adjust(envelope: &mut Envelope) {
+    let about = text(envelope.input, "description");
+    envelope.can_grant &= !about.is_some_and(|about| about.starts_with("network-access"));
+}
+
 fn reply(payload: &Value, answer: &Answer) -> Reply {
     reply::notice(answer)
         .verdict(("decision", "block"), ("reason", reply::replacement(answer).as_deref()))
-        .specific(answer, payload, reply::permission("deny", answer))
+        .go_on(answer)
+        .specific(answer, payload, reply::permission_or_request("deny", answer))
         .reply()
 }
 
@@ -80,30 +103,4 @@ fn is_trusted(hook: &Installation) -> bool {
     let config = hook.settings("@/config.toml");
     let entry = config.get("projects").and_then(|all| all.get(hook.project.to_str()?));
     entry.is_some_and(|entry| is(entry, "trust_level", "trusted"))
-}
-
-/// Trust is kept for each handler, under its file, event and position, as a hash of its settings.
-fn hooks_are_trusted(hook: &Installation) -> bool {
-    let config = hook.settings("@/config.toml");
-    hook.handlers.iter().all(|handler| {
-        let event = snake_case(&handler.event);
-        let (file, inner) = (hook.file.display(), handler.inner.unwrap_or(0));
-        let key = format!("{file}:{event}:{}:{inner}", handler.outer);
-        at(&config, "hooks.state").and_then(|all| all.get(key)).is_some_and(|state| {
-            is(state, "trusted_hash", trust_hash(&event, handler)) && !is(state, "enabled", false)
-        })
-    })
-}
-
-/// Of compact JSON with sorted keys, with the defaults filled in and unknown settings left out.
-fn trust_hash(event: &str, handler: &HookHandler) -> String {
-    let known = "type command timeout async onFailure statusMessage additionalContextLimit";
-    let mut settings = Fields::new("async", false).set("timeout", 600);
-    for key in known.split(' ') {
-        settings = settings.with(key, handler.value.get(key).cloned());
-    }
-    let identity = Fields::new("event_name", event).set("hooks", vec![settings.0]);
-    let mut identity = Value::from(identity.with("matcher", handler.matcher.clone()).0);
-    identity.sort_all_objects();
-    format!("sha256:{:x}", Sha256::digest(identity.to_string()))
 }

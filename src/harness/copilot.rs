@@ -13,15 +13,22 @@ pub(super) static HARNESS: Harness = Harness {
         unredacted: Some("the error of a failed tool"),
         subagent_types: true,
         usage: Some(TranscriptFormat::Copilot),
+        notice: true,
+        context_before_call: true,
+        grant: Granting::Never("a grant would override the user's own deny rules"),
         ..Abilities::BASIC
     },
     programs: &["copilot"],
     home: ".copilot",
     home_var: Some(("COPILOT_HOME", "")),
-    places: &[User.file("@/hooks/weave.json"), Project.file(".github/hooks/weave.json")],
+    places: &[
+        User.file("@/hooks/weave.json"),
+        Project.file(".github/hooks/weave.json"),
+        Managed.file("/etc/github-copilot/policy.d/weave.json"),
+    ],
     format: Format::Hooks(Hooks {
         layout: Layout::Flat { matchers: false },
-        handler: |run| json!({ "type": "command", "command": run, "timeoutSec": 30 }),
+        handler: |run, time| json!({ "type": "command", "command": run, "timeoutSec": time }),
         versioned: true,
         dedicated: true,
         crash_blocks: true,
@@ -32,8 +39,8 @@ pub(super) static HARNESS: Harness = Harness {
         "postToolUse|postToolUseFailure",
         "userPromptSubmitted",
         "sessionStart",
-        "",
-        "",
+        "agentStop",
+        "preCompact",
         "",
     ],
     switches: &[Switch::any(SETTINGS, "disableAllHooks", "true")],
@@ -52,7 +59,7 @@ pub(super) static HARNESS: Harness = Harness {
         tool: "toolName|tool_name",
         input: "toolArgs|tool_input",
         output: "toolResult.textResultForLlm|tool_result.text_result_for_llm",
-        guest: |payload| if has(payload, "tool_use_id") { Some(&vscode::HARNESS) } else { None },
+        guest: |payload| if is_from_editor(payload) { Some(&vscode::HARNESS) } else { None },
         adjust,
         ..PayloadLayout::COMMON
     },
@@ -60,6 +67,8 @@ pub(super) static HARNESS: Harness = Harness {
     reply,
     ..Harness::COMMON
 };
+
+const TRANSCRIPT: &str = "events.jsonl";
 
 const SETTINGS: &[&str] = &[
     OWN_FILE,
@@ -91,6 +100,12 @@ const TOOLS: ToolTable = &[
     ("fetch_copilot_cli_documentation|report_intent|task_complete|exit_plan_mode", Does::Control),
 ];
 
+/// VS Code reads the same hook files. Only it sends a call id, and its transcript has another name.
+pub(super) fn is_from_editor(payload: &Value) -> bool {
+    let transcript = text(payload, "transcript_path");
+    has(payload, "tool_use_id") || transcript.is_some_and(|path| !path.ends_with(TRANSCRIPT))
+}
+
 fn edit(input: &Value, cwd: &Path) -> Reading {
     let does = match text(input, "command") {
         _ if input.is_string() => Does::Patch("."),
@@ -104,8 +119,7 @@ fn edit(input: &Value, cwd: &Path) -> Reading {
 fn adjust(envelope: &mut Envelope) {
     let home = HARNESS.directory(envelope.host);
     let session = envelope.conversation.filter(|id| !id.contains(['/', '\\', '.']));
-    envelope.transcript =
-        session.map(|id| home.join("session-state").join(id).join("events.jsonl"));
+    envelope.transcript = session.map(|id| home.join("session-state").join(id).join(TRANSCRIPT));
 
     // An MCP tool is `server-tool`, and either part may have hyphens of its own.
     if let Some(tool) = envelope.tool.filter(|tool| tool.matches('-').count() > 1) {
@@ -123,11 +137,26 @@ fn reply(payload: &Value, answer: &Answer) -> Reply {
         .map(|text| json!({ "resultType": "success", "textResultForLlm": text }));
     // Copilot reads the flat form on every event. The nested one is for a snake_case payload
     // that came from Claude Code or VS Code after all.
-    let mut fields = reply::permission(word, answer).with("modifiedResult", result);
-    if has(payload, "hook_event_name") {
-        fields = fields.specific(answer, payload, reply::permission(word, answer));
+    let mut fields = reply::permission(word, answer).with("modifiedResult", result).go_on(answer);
+    let is_snake_case = has(payload, "hook_event_name");
+    if is_snake_case {
+        fields = fields.specific(answer, payload, reply::permission(word, answer).go_on(answer));
     }
-    fields.reply()
+    // A program that does not know a progress line loses the reply after it, so there is none
+    // before a reply that must hold.
+    let must_hold = answer.objection().is_some()
+        || answer.output().is_some()
+        || answer.go_on().is_some()
+        || (is_snake_case && !fields.0.is_empty());
+    let mut reply = fields.reply();
+    if let Some(notice) = answer.notice()
+        && !must_hold
+    {
+        reply
+            .stdout
+            .insert_str(0, &format!("{}\n", json!({ "type": "progress", "message": notice })));
+    }
+    reply
 }
 
 fn is_trusted(hook: &Installation) -> bool {

@@ -9,13 +9,25 @@ const MCP_EVENT: &str = "beforeMCPExecution";
 pub(super) static HARNESS: Harness = Harness {
     id: "cursor",
     name: "Cursor",
-    abilities: Abilities { ask: true, subagent_types: true, ..Abilities::BASIC },
+    abilities: Abilities {
+        ask: true,
+        subagent_types: true,
+        context_at_prompt: false,
+        ..Abilities::BASIC
+    },
     programs: &["cursor-agent", "cursor"],
     home: ".cursor",
-    places: &[User.file("@/hooks.json"), Project.file(".cursor/hooks.json")],
+    places: &[
+        User.file("@/hooks.json"),
+        Project.file(".cursor/hooks.json"),
+        Managed.file(system_file(
+            "/etc/cursor/hooks.json",
+            "/Library/Application Support/Cursor/hooks.json",
+        )),
+    ],
     format: Format::Hooks(Hooks {
         layout: Layout::Flat { matchers: true },
-        handler: |run| json!({ "command": run, "timeout": 30 }),
+        handler: |run, time| json!({ "command": run, "timeout": time }),
         fail_closed: || json!({ "failClosed": true }),
         versioned: true,
         ..Hooks::COMMON
@@ -25,11 +37,11 @@ pub(super) static HARNESS: Harness = Harness {
         "postToolUse|postToolUseFailure",
         "beforeSubmitPrompt",
         "sessionStart",
-        "",
-        "",
+        "stop",
+        "preCompact",
         "",
     ],
-    also_runs: &[("claude-code", EVERY_SCOPE)],
+    also_runs: &[("claude-code", UNMANAGED)],
     steps: &[UserStep::in_project("Trust the workspace in Cursor.")],
     limits: &["Only shell and MCP calls can prompt; any other ask needs `weave approve`."],
     payload: PayloadLayout {
@@ -81,6 +93,10 @@ fn adjust(envelope: &mut Envelope) {
         "postToolUseFailure" if !failed => envelope.foreign = true,
         _ => {}
     }
+    if envelope.kind == Stop {
+        envelope.foreign = matches!(text(payload, "status"), Some("aborted" | "error"));
+        envelope.sent_back = at(payload, "loop_count").is_some_and(|count| count != 0);
+    }
     if envelope.tool == Some("Shell") {
         // The narrower event has no id, and the two must look like one call.
         envelope.call_id = None;
@@ -117,6 +133,8 @@ fn reply(_: &Value, answer: &Answer) -> Reply {
             .with("user_message", user_message)
             .with("agent_message", objection),
         Answer::Prompt { .. } => Fields::new("continue", true),
+        Answer::Stop { .. } => Fields::default().with("followup_message", answer.go_on()),
+        Answer::PreCompact { .. } => Fields::default().with("user_message", user_message),
         _ => Fields::default().with("additional_context", answer.context()),
     };
     fields.reply_even_if_empty()

@@ -5,7 +5,12 @@ use super::prelude::*;
 pub(super) static HARNESS: Harness = Harness {
     id: "devin",
     name: "Devin CLI",
-    abilities: Abilities { subagent_types: true, ..Abilities::BASIC },
+    abilities: Abilities {
+        subagent_types: true,
+        events: &[PreToolUse, PostToolUse, PromptSubmit, SessionStart, Stop],
+        grant: Granting::Never("it does not say which directory its shell is in"),
+        ..Abilities::BASIC
+    },
     programs: &["devin"],
     home: ".config/devin",
     places: &[
@@ -19,7 +24,16 @@ pub(super) static HARNESS: Harness = Harness {
         comments: true,
         ..Hooks::COMMON
     }),
-    also_runs: &[("claude-code", EVERY_SCOPE), ("windsurf", &[User])],
+    events: [
+        "PreToolUse",
+        "PostToolUse",
+        "UserPromptSubmit",
+        "SessionStart|PostCompaction",
+        "Stop",
+        "",
+        "",
+    ],
+    also_runs: &[("claude-code", UNMANAGED), ("windsurf", &[User])],
     steps: &[UserStep::always(
         "Trust the folder and start a new Devin session; /hooks lists what loaded.",
     )],
@@ -59,6 +73,7 @@ const TOOLS: ToolTable = &[
 ];
 
 fn adjust(envelope: &mut Envelope) {
+    envelope.after_compaction |= is(envelope.payload, "hook_event_name", "PostCompaction");
     let input = envelope.input;
     let wraps_mcp = envelope.tool == Some("mcp_call_tool");
     if wraps_mcp && envelope.name_mcp(input, "server_name|server", "tool_name|tool") {
@@ -68,5 +83,5 @@ fn adjust(envelope: &mut Envelope) {
 
 fn reply(payload: &Value, answer: &Answer) -> Reply {
     let fields = Fields::default().verdict(("decision", "block"), ("reason", answer.objection()));
-    fields.specific(answer, payload, reply::context(answer)).reply()
+    fields.go_on(answer).specific(answer, payload, reply::context(answer)).reply()
 }

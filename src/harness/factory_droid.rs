@@ -5,7 +5,12 @@ use super::prelude::*;
 pub(super) static HARNESS: Harness = Harness {
     id: "factory-droid",
     name: "Factory Droid",
-    abilities: Abilities { subagent_types: true, ..Abilities::BASIC },
+    abilities: Abilities {
+        subagent_types: true,
+        notice: true,
+        grant: Granting::Never("a grant would hide the deny of another hook"),
+        ..Abilities::BASIC
+    },
     programs: &["droid"],
     home: ".factory",
     places: &[
@@ -15,10 +20,11 @@ pub(super) static HARNESS: Harness = Harness {
         hooks_file(Project, ".factory/hooks.json"),
         hooks_file(Project, ".factory/hooks/hooks.json"),
         settings_file(Project, ".factory/settings.json"),
+        Managed.file(MANAGED),
     ],
     switches: &[
-        Switch::any(SETTINGS, "hooksDisabled", "true"),
-        Switch::any(MANAGED, "allowManagedHooksOnly", "true"),
+        Switch::any(SETTINGS, "hooksDisabled", "true").stopping(EVERY_SCOPE),
+        Switch::any(&[MANAGED], "allowManagedHooksOnly", "true"),
     ],
     steps: &[UserStep::always(
         "Trust the folder, then restart `droid` or review the change in /hooks.",
@@ -33,8 +39,8 @@ pub(super) static HARNESS: Harness = Harness {
 const SETTINGS: &[&str] =
     &["@/settings.json", "@/hooks.json", ".factory/settings.json", ".factory/hooks.json"];
 
-const MANAGED: &[&str] =
-    &["/etc/factory/settings.json", "/Library/Application Support/Factory/settings.json"];
+const MANAGED: SettingsPath =
+    system_file("/etc/factory/settings.json", "/Library/Application Support/Factory/settings.json");
 
 const fn hooks_file(scope: Scope, file: &'static str) -> HookFile {
     HookFile { scope, file, top: "", hides_when_empty: true, fills_gaps: false }
@@ -64,6 +70,10 @@ const TOOLS: ToolTable = &[
 
 /// Another hook's JSON allow would hide a JSON deny, but not exit status 2.
 fn reply(payload: &Value, answer: &Answer) -> Reply {
-    let json = Fields::default().specific(answer, payload, reply::permission("deny", answer));
+    let json = Fields::default().with("systemMessage", answer.notice()).go_on(answer).specific(
+        answer,
+        payload,
+        reply::permission("deny", answer),
+    );
     reply::refuse_by_status(json.reply(), answer)
 }

@@ -14,6 +14,7 @@ pub(super) static HARNESS: Harness = Harness {
     abilities: Abilities {
         redact: true,
         terminate: true,
+        alert: true,
         notice: true,
         subagent_types: true,
         usage: Some(TranscriptFormat::Gemini),
@@ -22,27 +23,43 @@ pub(super) static HARNESS: Harness = Harness {
     programs: &["gemini"],
     home: ".gemini",
     home_var: Some(("GEMINI_CLI_HOME", ".gemini")),
-    places: &[User.file("@/settings.json"), Project.file(".gemini/settings.json")],
+    places: &[
+        User.file("@/settings.json"),
+        Project.file(".gemini/settings.json"),
+        Managed.file(MANAGED),
+    ],
     format: Format::Hooks(Hooks { crash_blocks: true, ..HOOKS }),
-    events: ["BeforeTool", "AfterTool", "BeforeAgent", "SessionStart", "", "", ""],
+    events: [
+        "BeforeTool",
+        "AfterTool",
+        "BeforeAgent",
+        "SessionStart",
+        "AfterAgent",
+        "PreCompress",
+        "",
+    ],
     switches: &[
-        Switch::last(SETTINGS, "hooksConfig.enabled", "false"),
-        Switch::any(SETTINGS, "hooksConfig.disabled", r#""weave""#),
+        Switch::last(SETTINGS, "hooksConfig.enabled", "false").stopping(EVERY_SCOPE),
+        Switch::any(SETTINGS, "hooksConfig.disabled", r#""weave""#).stopping(EVERY_SCOPE),
     ],
     env_files: &[".gemini/.env", ".env", "@/.env", "@/../.env", "~/.gemini/.env", "~/.env"],
-    steps: &[UserStep::in_project("Start `gemini` in the project's root and trust the folder.")
-        .until(is_trusted)],
+    steps: &[
+        UserStep::in_project("Start `gemini` in the project's root and trust the folder.")
+            .until(is_trusted),
+        UserStep::pin("Set hooksConfig.enabled to true in the same file.", |hook| {
+            is(&hook.settings(OWN_FILE), "hooksConfig.enabled", true)
+        }),
+    ],
     limits: &[
         "An @file in a prompt fires no hook.",
         DOTENV_LIMIT,
         "Project hooks do not load under --skip-trust or from a subdirectory.",
+        "A user can switch off even a managed hook, by naming it in hooksConfig.disabled.",
     ],
     payload: PayloadLayout {
         project_var: Some("GEMINI_PROJECT_DIR"),
         output: "tool_response.llmContent|tool_response",
-        adjust: |envelope| {
-            envelope.name_mcp(envelope.payload, "mcp_context.server_name", "mcp_context.tool_name");
-        },
+        adjust,
         ..PayloadLayout::COMMON
     },
     tools: Toolbox { tables: &[TOOLS], split_mcp: tools::split_prefixed, respell: Some(respell) },
@@ -55,13 +72,17 @@ pub(super) const DOTENV_LIMIT: &str =
 
 /// The timeout is in milliseconds.
 pub(super) const HOOKS: Hooks = Hooks {
-    handler: |run| json!({ "type": "command", "command": run, "name": "weave", "timeout": 30000 }),
+    handler: |run, time| json!({ "type": "command", "command": run, "name": "weave", "timeout": time * 1000 }),
     comments: true,
     ..Hooks::COMMON
 };
 
-const SETTINGS: &[&str] =
-    &["@/settings.json", ".gemini/settings.json", "/etc/gemini-cli/settings.json"];
+const MANAGED: SettingsPath = system_file(
+    "/etc/gemini-cli/settings.json",
+    "/Library/Application Support/GeminiCli/settings.json",
+);
+
+const SETTINGS: &[&str] = &["@/settings.json", ".gemini/settings.json", MANAGED];
 
 const INCLUDE: &str = "include_pattern|include|glob";
 
@@ -86,6 +107,12 @@ pub(super) const TOOLS: ToolTable = &[
     ("update_topic|complete_task|get_internal_docs", Does::Control),
     ("list_background_processes|read_background_output", Does::Control),
 ];
+
+fn adjust(envelope: &mut Envelope) {
+    envelope.name_mcp(envelope.payload, "mcp_context.server_name", "mcp_context.tool_name");
+    // This comes before every request to the model, whether or not anything is compressed.
+    envelope.foreign |= envelope.kind == PreCompact && is(envelope.payload, "trigger", "auto");
+}
 
 /// Gemini drops NULs and a leading `@` that names nothing, and then decodes `%XX`. Whether it
 /// first takes `..` out, and whether it decodes once or twice, depends on the tool.
@@ -189,6 +216,7 @@ fn reply(payload: &Value, answer: &Answer) -> Reply {
     let replacement = reply::replacement_with_context(answer);
     reply::notice(answer)
         .verdict(("decision", "deny"), ("reason", objection.or(replacement.as_deref())))
+        .go_on(answer)
         .stop(answer.stop_reason())
         .specific(answer, payload, reply::context(answer))
         .reply()

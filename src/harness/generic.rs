@@ -9,6 +9,9 @@ use super::prelude::*;
 pub(super) static HARNESS: Harness = Harness {
     id: "generic",
     name: "Any other agent",
+    // A client of the first release may take any other answer than "allow" for a refusal, so a call
+    // that goes ahead carries no text.
+    abilities: Abilities { grant: Granting::BeforeCall, ..Abilities::BASIC },
     events: ["pre-tool", "post-tool", "prompt-submit", "session-start", "stop", "pre-compact", ""],
     payload: PayloadLayout {
         event: "event",
@@ -49,6 +52,7 @@ fn write(input: &Value, cwd: &Path) -> Reading {
 
 /// A tool is read by the table of the harness it came from, if that is known, else by its kind.
 fn adjust(envelope: &mut Envelope) {
+    envelope.can_grant &= is(envelope.payload, "can_grant", true);
     let Some(tool) = envelope.tool else { return };
     let named = text(envelope.payload, "harness").map(|id| match id {
         "claude" => "claude-code",
@@ -73,18 +77,25 @@ fn adjust(envelope: &mut Envelope) {
 #[schemars(title = "weave hook answer")]
 enum GenericReply<'a> {
     /// The policy has no objection.
-    Allow,
+    Allow {
+        /// The call may also skip the agent's own prompt. Only sent after `can_grant`.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        grant: bool,
+    },
     /// Do not run the call. Give the reason to the model; for an ask it names an approval id.
     Deny { reason: &'a str },
     /// Give this text to the model.
     Context { text: &'a str },
+    /// On stop: do not end the turn, but give the reason to the model.
+    Continue { reason: &'a str },
 }
 
 fn reply(_: &Value, answer: &Answer) -> Reply {
-    let output = match (answer.objection(), answer.context()) {
-        (Some(reason), _) => GenericReply::Deny { reason },
-        (None, Some(text)) => GenericReply::Context { text },
-        (None, None) => GenericReply::Allow,
+    let output = match (answer.objection(), answer.go_on(), answer.context()) {
+        (Some(reason), ..) => GenericReply::Deny { reason },
+        (_, Some(reason), _) => GenericReply::Continue { reason },
+        (.., Some(text)) => GenericReply::Context { text },
+        _ => GenericReply::Allow { grant: answer.grants() },
     };
     Reply { stdout: format!("{}\n", json!(output)), ..Reply::default() }
 }
@@ -93,6 +104,7 @@ fn reply(_: &Value, answer: &Answer) -> Reply {
 pub(crate) fn schemas() -> Value {
     let events = HARNESS.events().map(|(name, _)| name).chain(["session-end"]);
     let string = |description: &str| json!({ "type": "string", "description": description });
+    let boolean = |description: &str| json!({ "type": "boolean", "description": description });
     let tool = json!({
         "type": "object",
         "properties": {
@@ -114,8 +126,12 @@ pub(crate) fn schemas() -> Value {
             "session_id": string("Names the conversation, for limits and approvals."),
             "cwd": string("The project. Policies are found from here, and relative paths start here."),
             "prompt": string("The user's words, on prompt-submit."),
+            "source": string("On session-start, `compact` if the conversation was just summarised."),
+            "stop_hook_active": boolean("On stop, whether a hook has already made this turn go on."),
+            "can_grant": boolean("On pre-tool, whether the agent can skip its own prompt for a grant. Its deny rules must still hold."),
             "tool": tool,
             "tool_output": { "description": "The tool's result, on post-tool." },
+            "error": string("On post-tool, why the tool failed, if it did."),
             "raw": { "description": "The payload that a bridge translated." },
         },
         "required": ["v", "event"],

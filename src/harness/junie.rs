@@ -7,8 +7,11 @@ pub(super) static HARNESS: Harness = Harness {
     id: "junie",
     name: "Junie CLI",
     abilities: Abilities {
-        events: &[PreToolUse, PromptSubmit, SessionStart],
+        events: &[PreToolUse, PromptSubmit, SessionStart, Stop],
         digest: false,
+        context_before_call: true,
+        context_after_call: false,
+        grant: Granting::Never("any hook on its prompt approves by saying nothing"),
         ..Abilities::BASIC
     },
     programs: &["junie"],
@@ -19,7 +22,7 @@ pub(super) static HARNESS: Harness = Harness {
         fail_closed: || json!({ "blockOnError": true }),
         ..Hooks::COMMON
     }),
-    events: ["PreToolUse", "", "UserPromptSubmit", "SessionStart", "", "", ""],
+    events: ["PreToolUse", "", "UserPromptSubmit", "SessionStart", "Stop", "", ""],
     steps: &[
         UserStep::in_project(
             "Start it as `junie --config-location .junie/config.json`, or the file is ignored.",
@@ -47,5 +50,5 @@ const TOOLS: ToolTable = &[
 fn reply(_: &Value, answer: &Answer) -> Reply {
     let json =
         reply::context(answer).verdict(("decision", "block"), ("reason", answer.objection()));
-    reply::refuse_by_status(json.reply(), answer)
+    reply::refuse_by_status(json.go_on(answer).reply(), answer)
 }

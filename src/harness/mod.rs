@@ -12,6 +12,7 @@ mod antigravity;
 mod claude_code;
 mod cline;
 mod codex;
+mod codex_trust;
 mod copilot;
 mod cursor;
 mod devin;

@@ -8,6 +8,7 @@ pub(super) static HARNESS: Harness = Harness {
     abilities: Abilities {
         redact: true,
         unredacted: Some("the error of a failed tool"),
+        alert: true,
         notice: true,
         subagent_types: true,
         ..Abilities::BASIC
@@ -19,7 +20,10 @@ pub(super) static HARNESS: Harness = Harness {
     format: Format::Plugin(include_str!("plugins/opencode.js")),
     off_vars: &[("OPENCODE_DISABLE_PROJECT_CONFIG", &[Project]), ("OPENCODE_PURE", EVERY_SCOPE)],
     steps: &[UserStep::always("Restart OpenCode.")],
-    limits: &["--pure runs without plugins."],
+    limits: &[
+        "--pure runs without plugins.",
+        "Its `run` command exits when a turn ends, so no check can run then.",
+    ],
     // The plugin sends a hook's two arguments, and adds `directory`, `rootSession` and `servers`.
     payload: PayloadLayout {
         event: "",
@@ -62,6 +66,7 @@ pub(super) const TOOLS: ToolTable = &[
 
 /// An MCP tool is `server_tool`, so only the list of servers says where the first part ends.
 fn adjust(envelope: &mut Envelope) {
+    envelope.subagent = envelope.subagent.and(text(envelope.payload, "input.sessionID"));
     if let Some(tool) = envelope.tool.filter(|tool| envelope.tools.find(tool).is_none()) {
         // Without a list, the name is split at its first underscore.
         let servers = tools::optional(envelope.payload, "servers").unwrap_or_default();

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::setup::{EVENTS_WITH_FAILURE, EventNames, SettingsPath, each_event, read_settings};
 use super::tools::{self, Identity, Toolbox, local_path};
 use super::{BadPayload, Harness};
+use crate::model::answer::GO_ON_OPENING;
 use crate::model::{Call, Event, EventKind, Granting, Request, Transcript};
 use crate::system::Host;
 
@@ -27,7 +28,7 @@ pub(super) struct PayloadLayout {
     pub(super) cwd: Keys,
     pub(super) conversation: Keys,
     pub(super) call_id: Keys,
-    /// Present only inside a subagent.
+    /// The id of a subagent, present only inside one.
     pub(super) subagent: Keys,
     pub(super) tool: Keys,
     pub(super) input: Keys,
@@ -65,17 +66,20 @@ pub(crate) struct Envelope<'a> {
     harness: &'a Harness,
     pub(super) payload: &'a Value,
     pub(super) host: &'a Host,
-    kind: EventKind,
+    pub(super) kind: EventKind,
     /// weave has no part in this event.
     pub(super) foreign: bool,
     pub(super) project: PathBuf,
     pub(super) cwd: PathBuf,
     pub(super) conversation: Option<&'a str>,
     pub(super) call_id: Option<&'a str>,
+    pub(super) subagent: Option<&'a str>,
     pub(super) transcript: Option<PathBuf>,
     pub(super) can_ask: bool,
     pub(super) can_grant: bool,
+    /// The harness says that a hook has already made this turn go on.
     pub(super) sent_back: bool,
+    pub(super) after_compaction: bool,
     pub(super) tool: Option<&'a str>,
     pub(super) identity: Identity,
     pub(super) tools: &'a Toolbox,
@@ -116,7 +120,7 @@ impl Envelope<'_> {
             return Err(BadPayload("the payload is not a JSON object".to_owned()));
         }
         let (payload, layout) = (self.payload, &self.harness.payload);
-        let in_subagent = has(payload, layout.subagent);
+        let in_subagent = self.subagent.is_some();
         let event = match (self.kind, self.tool) {
             _ if self.foreign => Event::Other(self.kind),
             (EventKind::PreToolUse, Some(tool)) => Event::PreTool(self.call(tool)?),
@@ -124,7 +128,7 @@ impl Envelope<'_> {
                 // Output is redacted even when the input made no sense.
                 let call = self.call(tool).unwrap_or_else(|_| tools::opaque(tool, &self.cwd));
                 let output = at(payload, layout.output).cloned().unwrap_or(Value::Null);
-                Event::PostTool { call, output }
+                Event::PostTool { call, output, failed: has_failed(payload) }
             }
             (EventKind::PreToolUse | EventKind::PostToolUse, None) => {
                 return Err(BadPayload("the payload names no tool".to_owned()));
@@ -135,7 +139,7 @@ impl Envelope<'_> {
                 Event::Prompt { from_user, text: prompt.unwrap_or("").to_owned() }
             }
             (EventKind::SessionStart, _) => {
-                Event::SessionStart { after_compaction: is(payload, "source", "compact") }
+                Event::SessionStart { after_compaction: self.after_compaction }
             }
             (EventKind::Stop, _) if !in_subagent => Event::Stop { sent_back: self.sent_back },
             (EventKind::PreCompact, _) => Event::PreCompact,
@@ -151,6 +155,7 @@ impl Envelope<'_> {
             conversation: self.conversation.map(str::to_owned),
             call_id: self.call_id.map(str::to_owned),
             in_subagent,
+            subagent: self.subagent.map(str::to_owned),
             transcript: transcript.map(|(format, path)| Transcript { path, format }),
             can_ask: self.can_ask,
             can_grant: self.can_grant,
@@ -247,10 +252,12 @@ impl Harness {
             project,
             conversation: text(payload, layout.conversation),
             call_id: text(payload, layout.call_id),
+            subagent: text(payload, layout.subagent),
             transcript: text(payload, "transcript_path").map(PathBuf::from),
             can_ask: harness.abilities.ask,
             can_grant,
-            sent_back: is(payload, "stop_hook_active", true),
+            sent_back: is(payload, "stop_hook_active|raw.stop_hook_active", true),
+            after_compaction: is(payload, "source|raw.source", "compact"),
             tool: text(payload, layout.tool),
             identity: Identity::Own,
             tools: &harness.tools,
@@ -303,6 +310,13 @@ fn unquote(input: &Value) -> Cow<'_, Value> {
     }
 }
 
+/// Whether the payload after a call says, in any harness's words, that the tool failed.
+fn has_failed(payload: &Value) -> bool {
+    const SIGNS: Keys = "error|failure_type|tool_response.error|event.isError|result.isError";
+    alternatives(payload, SIGNS).any(|sign| sign != false && sign != "")
+        || is(payload, "tool_response.success", false)
+}
+
 /// Whether a prompt is a harness's own continuation or notice.
 fn is_automatic(prompt: &str) -> bool {
     const OPENINGS: [&str; 5] = [
@@ -313,7 +327,10 @@ fn is_automatic(prompt: &str) -> bool {
         "[SYSTEM NOTIFICATION",
     ];
     let prompt = prompt.trim_start();
-    prompt.is_empty() || OPENINGS.iter().any(|opening| prompt.starts_with(opening))
+    // A harness may wrap a hook's reason, or join it to those of other hooks.
+    prompt.is_empty()
+        || prompt.contains(GO_ON_OPENING)
+        || OPENINGS.iter().any(|opening| prompt.starts_with(opening))
 }
 
 /// Stores `value` under the first alternative of `keys`, if there is one.

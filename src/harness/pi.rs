@@ -9,7 +9,9 @@ pub(super) static HARNESS: Harness = Harness {
         ask: true,
         redact: true,
         terminate: true,
+        alert: true,
         notice: true,
+        grant: Granting::Never("it has no prompt of its own to skip"),
         ..Abilities::BASIC
     },
     programs: &["pi"],
@@ -22,8 +24,8 @@ pub(super) static HARNESS: Harness = Harness {
         "tool_result",
         "before_agent_start",
         "session_start|session_compact",
-        "",
-        "",
+        "agent_before_settle",
+        "session_before_compact",
         "",
     ],
     steps: &[
@@ -47,7 +49,7 @@ pub(super) static HARNESS: Harness = Harness {
         input: "event.input",
         output: "event.content",
         prompt: "event.prompt",
-        adjust: |envelope| envelope.can_ask = is(envelope.payload, "ctx.hasUI", true),
+        adjust,
         ..PayloadLayout::COMMON
     },
     tools: Toolbox { respell: Some(respell), ..Toolbox::new(&[TOOLS]) },
@@ -67,6 +69,13 @@ const TOOLS: ToolTable = &[
     // Each call that the code makes fires an event of its own.
     ("codemode", Does::Control),
 ];
+
+fn adjust(envelope: &mut Envelope) {
+    let payload = envelope.payload;
+    envelope.can_ask = is(payload, "ctx.hasUI", true);
+    envelope.after_compaction = is(payload, "event.type", "session_compact");
+    envelope.foreign |= matches!(text(payload, "event.outcome"), Some("aborted" | "error"));
+}
 
 /// Pi drops a leading `@` and reads every kind of space as a plain one.
 fn respell(path: &str, _: &Path) -> Vec<String> {

@@ -7,9 +7,12 @@ pub(super) static HARNESS: Harness = Harness {
     id: "qwen",
     name: "Qwen Code",
     abilities: Abilities {
+        events: &EventKind::ALL,
+        grant: Granting::OnRequest,
         ask: true,
         redact: true,
         unredacted: Some("the output of a failed command"),
+        alert: true,
         notice: true,
         subagent_types: true,
         ..Abilities::BASIC
@@ -17,19 +20,29 @@ pub(super) static HARNESS: Harness = Harness {
     programs: &["qwen"],
     home: ".qwen",
     home_var: Some(("QWEN_HOME", "")),
-    places: &[User.file("@/settings.json"), Project.file(".qwen/settings.json")],
+    places: &[
+        User.file("@/settings.json"),
+        Project.file(".qwen/settings.json"),
+        Managed.file(MANAGED),
+    ],
     format: Format::Hooks(gemini::HOOKS),
-    events: EVENTS_WITH_FAILURE,
-    switches: &[Switch::last(SETTINGS, "disableAllHooks", "true")],
+    events: with_permission_request(EVENTS_WITH_FAILURE),
+    switches: &[Switch::last(SETTINGS, "disableAllHooks", "true").stopping(EVERY_SCOPE)],
     off_vars: &[("QWEN_CODE_SAFE_MODE", EVERY_SCOPE), ("QWEN_CODE_SIMPLE", EVERY_SCOPE)],
     env_files: &[".qwen/.env", ".env", "@/.env", "~/.qwen/.env", "~/.env"],
-    steps: &[UserStep::in_project(
-        "Start `qwen` in the project's root, and trust the folder if it asks.",
-    )],
+    steps: &[
+        UserStep::in_project(
+            "Start `qwen` in the project's root, and trust the folder if it asks.",
+        ),
+        UserStep::pin("Set disableAllHooks to false in the same file.", |hook| {
+            is(&hook.settings(OWN_FILE), "disableAllHooks", false)
+        }),
+    ],
     limits: &[
         "An @file in a prompt fires no hook.",
         gemini::DOTENV_LIMIT,
         "The hook runs after Qwen's own prompt, so a call can be approved there and then denied.",
+        "--safe-mode runs without hooks.",
     ],
     payload: PayloadLayout {
         project_var: Some("QWEN_PROJECT_DIR"),
@@ -41,8 +54,12 @@ pub(super) static HARNESS: Harness = Harness {
     ..Harness::COMMON
 };
 
-const SETTINGS: &[&str] =
-    &["@/settings.json", ".qwen/settings.json", "/etc/qwen-code/settings.json"];
+const MANAGED: SettingsPath = system_file(
+    "/etc/qwen-code/settings.json",
+    "/Library/Application Support/QwenCode/settings.json",
+);
+
+const SETTINGS: &[&str] = &["@/settings.json", ".qwen/settings.json", MANAGED];
 
 const TOOLS: ToolTable = &[
     ("run_shell_command|monitor", Does::Shell { command: "command", dir: "directory" }),
@@ -66,6 +83,7 @@ fn reply(payload: &Value, answer: &Answer) -> Reply {
     let word = reply::ask_or_deny(answer);
     reply::notice(answer)
         .stop(reply::replacement_with_context(answer).as_deref())
-        .specific(answer, payload, reply::permission(word, answer))
+        .go_on(answer)
+        .specific(answer, payload, reply::permission_or_request(word, answer))
         .reply()
 }

@@ -1,9 +1,9 @@
 //! What a hook process prints, and the parts of replies that harnesses share.
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::payload::text;
-use super::setup::COMMON_EVENTS;
+use super::setup::{COMMON_EVENTS, with_permission_request};
 use crate::model::Answer;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -27,6 +27,11 @@ impl Fields {
         self
     }
 
+    /// Sets `key` to true, or leaves it out.
+    pub(super) fn flag(self, key: &str, is_set: bool) -> Self {
+        if is_set { self.set(key, true) } else { self }
+    }
+
     pub(super) fn with(self, key: &str, value: Option<impl Into<Value>>) -> Self {
         if let Some(value) = value { self.set(key, value) } else { self }
     }
@@ -42,7 +47,7 @@ impl Fields {
         if inner.0.is_empty() {
             return self;
         }
-        let usual = COMMON_EVENTS.get(answer.kind() as usize).copied();
+        let usual = with_permission_request(COMMON_EVENTS).get(answer.kind() as usize).copied();
         let name = text(payload, "hook_event_name").or(usual);
         let mut named = Self::default().with("hookEventName", name);
         named.0.extend(inner.0);
@@ -76,6 +81,16 @@ pub(super) fn ask_or_deny(answer: &Answer) -> &'static str {
 pub(super) fn permission(word: &str, answer: &Answer) -> Fields {
     let reason = ("permissionDecisionReason", answer.objection());
     context(answer).verdict(("permissionDecision", word), reason)
+}
+
+/// Like [`permission`], for a harness that takes a grant only when it is about to prompt.
+pub(super) fn permission_or_request(word: &str, answer: &Answer) -> Fields {
+    match answer {
+        Answer::Permission { grant: true, .. } => {
+            Fields::new("decision", json!({ "behavior": "allow" }))
+        }
+        _ => permission(word, answer),
+    }
 }
 
 pub(super) fn context(answer: &Answer) -> Fields {
@@ -117,7 +132,9 @@ pub(super) fn to_plugin(_: &Value, answer: &Answer) -> Reply {
 pub(super) fn plugin_fields(answer: &Answer) -> Fields {
     Fields::default()
         .verdict(("decision", ask_or_deny(answer)), ("reason", answer.objection()))
-        .with("stop", answer.stop_reason().and(Some(true)))
+        .flag("stop", answer.stop_reason().is_some())
+        .flag("grant", answer.grants())
+        .with("goOn", answer.go_on())
         .with("context", answer.context())
         .with("notice", answer.for_user())
         .with("output", answer.output().cloned())

@@ -30,6 +30,15 @@ pub enum Scope {
     Project,
     /// This user, in this project only.
     Local,
+    /// Everyone on this machine, fail-closed. It takes an administrator's rights.
+    Managed,
+}
+
+impl Scope {
+    /// Whether a file at this scope lies in the project, and so may be a stranger's.
+    pub(crate) fn is_in_project(self) -> bool {
+        matches!(self, Self::Project | Self::Local)
+    }
 }
 
 impl fmt::Display for Scope {
@@ -38,6 +47,7 @@ impl fmt::Display for Scope {
             Self::User => "user",
             Self::Project => "project",
             Self::Local => "local",
+            Self::Managed => "managed",
         })
     }
 }
@@ -49,7 +59,14 @@ pub(crate) type SettingsPath = &'static str;
 /// Stands for the file that holds the hook.
 pub(crate) const OWN_FILE: SettingsPath = "";
 
-pub(super) const EVERY_SCOPE: &[Scope] = &[Scope::User, Scope::Project, Scope::Local];
+pub(super) const UNMANAGED: &[Scope] = &[Scope::User, Scope::Project, Scope::Local];
+pub(super) const EVERY_SCOPE: &[Scope] =
+    &[Scope::User, Scope::Project, Scope::Local, Scope::Managed];
+
+/// An administrator's file on the system that weave was built for.
+pub(super) const fn system_file(linux: SettingsPath, macos: SettingsPath) -> SettingsPath {
+    if cfg!(target_os = "macos") { macos } else { linux }
+}
 
 /// What a harness calls each of [`EventKind::ALL`]: none, one or several names split by `|`.
 pub(super) type EventNames = [&'static str; 7];
@@ -67,6 +84,12 @@ pub(super) const EVENTS_WITH_FAILURE: EventNames = [
     "PreCompact",
     "",
 ];
+
+/// For a harness that takes a grant only when it is about to prompt.
+pub(super) const fn with_permission_request(mut names: EventNames) -> EventNames {
+    names[EventKind::PermissionRequest as usize] = "PermissionRequest";
+    names
+}
 
 pub(super) fn each_event(names: EventNames) -> impl Iterator<Item = (&'static str, EventKind)> {
     let kinds = names.into_iter().zip(EventKind::ALL);
@@ -97,10 +120,12 @@ pub(crate) enum Format {
 #[derive(Clone, Copy)]
 pub(crate) struct Hooks {
     pub(crate) layout: Layout,
-    /// The handler that runs a command.
-    pub(crate) handler: fn(String) -> Value,
+    /// The handler that runs a command, and gives it so many seconds.
+    pub(crate) handler: fn(String, u64) -> Value,
     /// What a handler needs besides for a crashed hook to block the call.
     pub(crate) fail_closed: fn() -> Value,
+    /// For a harness that trusts a hook by its settings, and so stops at any change to them.
+    pub(crate) renew_trust: Option<TrustRenewal>,
     /// The file needs `"version": 1`.
     pub(crate) versioned: bool,
     /// The file is weave's alone.
@@ -112,6 +137,10 @@ pub(crate) struct Hooks {
     /// A missing or crashed command blocks the call, whether or not that is wanted.
     pub(crate) crash_blocks: bool,
 }
+
+/// Given a hook before and after a refresh, the file that records the user's trust in it and that
+/// file's new text. `None` if there is no trust to carry over.
+pub(crate) type TrustRenewal = fn(&Installation, &Installation) -> Option<(PathBuf, String)>;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Layout {
@@ -132,6 +161,8 @@ pub(crate) struct Switch {
     pub(crate) off: &'static str,
     /// Only one value counts: that of the first key that is set, in the last file that sets it.
     pub(crate) layered: bool,
+    /// The hooks that it stops.
+    pub(crate) scopes: &'static [Scope],
 }
 
 pub(crate) struct UserStep {
@@ -222,8 +253,9 @@ impl Hooks {
     /// Claude Code's layout, which most others copy.
     pub(super) const COMMON: Self = Self {
         layout: Layout::Groups(Some("*")),
-        handler: |run| json!({ "type": "command", "command": run, "timeout": 30 }),
+        handler: |run, time| json!({ "type": "command", "command": run, "timeout": time }),
         fail_closed: || json!({}),
+        renew_trust: None,
         versioned: false,
         dedicated: false,
         comments: false,
@@ -235,12 +267,16 @@ impl Hooks {
 impl Switch {
     /// It is off if any of `files` says so.
     pub(super) const fn any(files: &'static [SettingsPath], keys: Keys, off: &'static str) -> Self {
-        Self { files, keys, off, layered: false }
+        Self { files, keys, off, layered: false, scopes: UNMANAGED }
     }
 
     /// Each of `files` overrides those before it.
     pub(super) const fn last(files: &'static [&str], keys: Keys, off: &'static str) -> Self {
-        Self { files, keys, off, layered: true }
+        Self { files, keys, off, layered: true, scopes: UNMANAGED }
+    }
+
+    pub(super) const fn stopping(self, scopes: &'static [Scope]) -> Self {
+        Self { scopes, ..self }
     }
 }
 
@@ -251,6 +287,11 @@ impl UserStep {
 
     pub(super) const fn always(text: &'static str) -> Self {
         Self { scopes: EVERY_SCOPE, text, done: None }
+    }
+
+    /// What an administrator must set for the hook to hold against a user's own settings.
+    pub(super) const fn pin(text: &'static str, done: fn(&Installation) -> bool) -> Self {
+        Self { scopes: &[Scope::Managed], text, done: Some(done) }
     }
 
     pub(super) const fn until(self, done: fn(&Installation) -> bool) -> Self {

@@ -1,7 +1,7 @@
 //! Copilot's Local agent in VS Code.
 
+use super::copilot;
 use super::prelude::*;
-use super::{claude_code, copilot};
 
 pub(super) static HARNESS: Harness = Harness {
     id: "vscode",
@@ -9,8 +9,12 @@ pub(super) static HARNESS: Harness = Harness {
     abilities: Abilities {
         ask: true,
         terminate: true,
+        alert: true,
         notice: true,
         subagent_types: true,
+        context_before_call: true,
+        context_at_prompt: false,
+        grant: Granting::Never("it does not say which directory its terminal is in"),
         ..Abilities::BASIC
     },
     programs: &["code", "code-insiders"],
@@ -36,7 +40,7 @@ pub(super) static HARNESS: Harness = Harness {
     ],
     payload: PayloadLayout { guest, ..PayloadLayout::COMMON },
     tools: Toolbox { split_mcp: tools::split_prefixed, ..Toolbox::new(&[TOOLS]) },
-    reply: claude_code::reply,
+    reply,
     ..Harness::COMMON
 };
 
@@ -74,9 +78,16 @@ const TOOLS: ToolTable = &[
 fn guest(payload: &Value) -> Option<&'static Harness> {
     let foreign_tool =
         text(payload, "tool_name").is_some_and(|tool| HARNESS.tools.find(tool).is_none());
-    let from_cli = has(payload, "toolName|tool_result|parent_agent_id|initial_prompt")
+    let from_cli = has(payload, "toolName|tool_result|parent_agent_id|initial_prompt|stop_reason")
+        || (has(payload, "transcript_path") && !copilot::is_from_editor(payload))
         || (foreign_tool && has(payload, "timestamp") && !has(payload, "tool_use_id"));
     if from_cli { Some(&copilot::HARNESS) } else { None }
+}
+
+/// Unlike Claude Code, it reads the reason to go on from inside `hookSpecificOutput`.
+fn reply(payload: &Value, answer: &Answer) -> Reply {
+    let specific = reply::permission(reply::ask_or_deny(answer), answer).go_on(answer);
+    reply::notice(answer).stop(answer.stop_reason()).specific(answer, payload, specific).reply()
 }
 
 fn task(input: &Value, _: &Path) -> Reading {

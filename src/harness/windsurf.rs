@@ -7,10 +7,14 @@ pub(super) static HARNESS: Harness = Harness {
     id: "windsurf",
     name: "Windsurf",
     abilities: Abilities {
-        events: &[PreToolUse, PostToolUse, PromptSubmit],
+        events: &[PreToolUse, PostToolUse, PromptSubmit, Stop],
+        alert: true,
         notice: true,
         digest: false,
         unseen: &[Unseen::WebSearch, Unseen::Fetch, Unseen::Deletion],
+        context_after_call: false,
+        context_at_prompt: false,
+        send_back: false,
         ..Abilities::BASIC
     },
     programs: &["windsurf"],
@@ -19,10 +23,21 @@ pub(super) static HARNESS: Harness = Harness {
         User.file("@/hooks.json"),
         Project.file(".devin/hooks.json"),
         Project.file(".windsurf/hooks.json"),
+        HookFile {
+            hides_when_empty: true,
+            ..Managed.file(system_file(
+                "/etc/devin/hooks.json",
+                "/Library/Application Support/Devin/hooks.json",
+            ))
+        },
+        Managed.file(system_file(
+            "/etc/windsurf/hooks.json",
+            "/Library/Application Support/Windsurf/hooks.json",
+        )),
     ],
     format: Format::Hooks(Hooks {
         layout: Layout::Flat { matchers: false },
-        handler: |run| json!({ "command": run, "show_output": true }),
+        handler: |run, _| json!({ "command": run, "show_output": true }),
         ..Hooks::COMMON
     }),
     events: [
@@ -30,7 +45,7 @@ pub(super) static HARNESS: Harness = Harness {
         "post_run_command|post_write_code|post_read_code|post_mcp_tool_use",
         "pre_user_prompt",
         "",
-        "",
+        "post_cascade_response",
         "",
         "",
     ],

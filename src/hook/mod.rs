@@ -2,6 +2,7 @@
 
 mod dotenv;
 pub(crate) mod stdin;
+mod turn;
 
 use std::io::Read;
 use std::path::Path;
@@ -68,12 +69,14 @@ impl Hook {
         let payload = stdin::read_payload(input)?;
         let payload = self.reached.payload.get_or_init(|| payload);
         let envelope = self.harness.open(self.event, payload, &self.host, dir);
-        let request = envelope.request()?;
-        let request = self.reached.request.get_or_init(|| request);
+        let mut request = envelope.request()?;
         if let Event::Other(kind) = request.event {
             return Ok(Answer::neutral(kind, None));
         }
         let host = dotenv::screened(&self.host, self.harness, &request.project);
+        let dry_run = self.dry_run || host.var("WEAVE_DRY_RUN") == Some("1");
+        turn::recall(&mut request, &host, dry_run);
+        let request = self.reached.request.get_or_init(|| request);
         let discover =
             if self.fail_closed { Gate::discover } else { Gate::discover_unless_disabled };
         let gate = self.reached.gate.get_or_init(|| discover(&host, &request.project, None));
@@ -84,7 +87,6 @@ impl Hook {
 
         let errors = gate.errors();
         let input = || envelope.bare_input();
-        let dry_run = self.dry_run || host.var("WEAVE_DRY_RUN") == Some("1");
         let (fail_closed, notices) = (self.fail_closed, Default::default());
         let exchange = Exchange { gate, request, input: &input, dry_run, fail_closed, notices };
         let mut answer = exchange.respond(verdict);
@@ -103,6 +105,7 @@ impl Hook {
                 tell(&mut answer, &format!("weave: {name} is ignored, {why}."));
             }
         }
+        turn::send_back(&mut answer, request, &host, dry_run);
         Ok(answer)
     }
 
@@ -196,7 +199,7 @@ impl Hook {
         }
         if let Some(notice) = notice
             && problems.is_empty()
-            && self.event == EventKind::PreToolUse
+            && (self.event == EventKind::PreToolUse || !self.harness.abilities.notice)
         {
             reply.stderr += &format!("{notice}\n");
         }

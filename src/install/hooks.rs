@@ -9,6 +9,9 @@ use crate::harness::setup::MARKER;
 use crate::harness::{HookHandler, Hooks, Layout};
 use crate::model::EventKind;
 
+/// The timeout of a hook that only decides, and of every hook in the first release.
+const USUAL_SECONDS: u64 = 30;
+
 pub(super) struct HookEntries<'a, 'b> {
     pub(super) site: &'b Site<'a>,
     pub(super) format: &'b Hooks,
@@ -56,10 +59,12 @@ impl<'a> HookEntries<'a, '_> {
         let mut events = self.site.harness.events();
         if events.any(|(event, kind)| event == handler.event && kind != line.kind) {
             edited("command")
-        } else if self.handler(&line) != handler.value {
-            edited("settings")
-        } else {
+        } else if self.handler(&line) == handler.value {
             self.site.state_of_program(&line.program)
+        } else if self.timed_handler(&line, USUAL_SECONDS) == handler.value {
+            EntryState::Stale("its timeout leaves no room for checks".to_owned())
+        } else {
+            edited("settings")
         }
     }
 
@@ -67,7 +72,7 @@ impl<'a> HookEntries<'a, '_> {
     pub(super) fn install(&self, text: &str) -> Result<String, String> {
         let Site { installer, harness, place, .. } = self.site;
         let mut document = JsonFile::parse(text)?;
-        let (program, fail_closed) = (self.site.program()?, installer.fail_closed);
+        let (program, fail_closed) = (self.site.program()?, self.site.is_fail_closed());
         let kept = self.inspect(text)?.and_then(|found| found.matcher);
         if self.lacks_version(&document) {
             document.push("", Some("version"), &json!(1))?;
@@ -150,7 +155,17 @@ impl<'a> HookEntries<'a, '_> {
     }
 
     fn handler(&self, line: &HookLine) -> Value {
-        let handler = (self.format.handler)(line.text(self.site, self.format));
+        let abilities = &self.site.harness.abilities;
+        let for_checks = match line.kind {
+            EventKind::PostToolUse => abilities.after_call_time.as_secs(),
+            EventKind::Stop => abilities.turn_end_time.as_secs(),
+            _ => 0,
+        };
+        self.timed_handler(line, USUAL_SECONDS + for_checks)
+    }
+
+    fn timed_handler(&self, line: &HookLine, seconds: u64) -> Value {
+        let handler = (self.format.handler)(line.text(self.site, self.format), seconds);
         if line.blocks() { merged(handler, (self.format.fail_closed)()) } else { handler }
     }
 

@@ -59,6 +59,7 @@ impl Plan<'_> {
         let access = old.as_ref().map_or(Access::Usual, Access::Like);
         let stage =
             |path, text: &str| Staged::new(path, text.as_bytes(), access, Durability::Synced);
+        let made: Vec<_> = real.ancestors().take_while(|path| !path.exists()).collect();
         // The new file is staged first, so that no backup is left where it cannot be written.
         let mut staged = None;
         if let Some(text) = &self.after {
@@ -83,6 +84,11 @@ impl Plan<'_> {
             Some(file) => file.replace()?,
             None => fs::remove_file(&real)?,
         }
+        if self.site.is_managed() {
+            // Under a strict umask no user's harness could read the hook, and none would say so.
+            made.into_iter().try_for_each(platform::make_public)?;
+            atomic::remove_leftovers(real.parent().unwrap_or(&real));
+        }
         if self.removes {
             self.site.remove_backups();
             remove_parents(&real, installer);
@@ -99,9 +105,10 @@ impl Plan<'_> {
 }
 
 impl Installer {
-    /// Removes the copies of settings that a killed run had staged.
+    /// Removes the copies of settings that a killed run had staged. Beside an administrator's,
+    /// only a change to them does that.
     pub(crate) fn remove_leftovers(&self) {
-        for site in self.all_sites() {
+        for site in self.all_sites().filter(|site| !site.is_managed()) {
             let [beside, apart] = site.backup_paths();
             for file in [path::resolve(&site.path), beside, apart] {
                 atomic::remove_leftovers(file.parent().unwrap_or(&file));

@@ -54,7 +54,7 @@ fn plugin(source: &str, settings: &PluginSettings) -> String {
 
 pub(super) fn install_plugin(old: &str, source: &str, site: &Site) -> Result<String, String> {
     let program = site.program()?.to_owned();
-    let (agent, fail_closed) = (site.harness.id.to_owned(), site.installer.fail_closed);
+    let (agent, fail_closed) = (site.harness.id.to_owned(), site.is_fail_closed());
     let new = plugin(source, &PluginSettings { program, agent, fail_closed });
     Ok(if state(old, Some(&new), "") == EntryState::Current { old.to_owned() } else { new })
 }

@@ -1,13 +1,13 @@
 //! One file in which a harness looks for hooks, and what of weave's is in it.
 
-use std::io;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use super::hooks::HookEntries;
 use super::json_file::JsonFile;
 use super::{InstallError, InstallResult, Installer, NewText, Plan, plan, sealed};
 use crate::harness::setup::MARKER;
-use crate::harness::{self, Format, Harness, HookFile, HookHandler, Hooks, Scope};
+use crate::harness::{self, Format, Harness, HookFile, HookHandler, Hooks, Installation, Scope};
 use crate::system::limits::hook::SETTINGS_BYTES;
 use crate::system::{files, path};
 
@@ -55,7 +55,23 @@ pub(crate) struct Installed<'a> {
     pub(crate) handlers: Vec<HookHandler>,
 }
 
+impl Installed<'_> {
+    pub(crate) fn installation(&self) -> Installation<'_> {
+        let Site { installer: Installer { host, project, .. }, harness, path, .. } = &self.site;
+        Installation { harness, host, project, file: path, handlers: &self.handlers }
+    }
+}
+
 impl<'a> Site<'a> {
+    pub(crate) fn is_managed(&self) -> bool {
+        self.place.scope == Scope::Managed
+    }
+
+    /// Whether a hook that is installed now denies what it cannot check.
+    pub(crate) fn is_fail_closed(&self) -> bool {
+        self.installer.fail_closed || self.is_managed()
+    }
+
     /// Whether `harness` runs a hook that is registered here.
     pub(crate) fn is_run_by(&self, harness: &Harness) -> bool {
         let is_this = |&(id, scopes): &(&str, &[Scope])| {
@@ -99,7 +115,8 @@ impl<'a> Site<'a> {
         }
     }
 
-    /// The change to this file, and then the removal of any hook that it hides.
+    /// The change to this file, and then the removal of any hook that it hides, or the renewal of
+    /// the user's trust in it.
     pub(crate) fn plan_install(&self) -> InstallResult<Vec<Plan<'a>>> {
         let before = plan::read(&self.path).map_err(|source| self.failed(source))?;
         let text = before.as_deref().unwrap_or("");
@@ -123,10 +140,26 @@ impl<'a> Site<'a> {
             Format::Advice => sealed::install_advice(text, self.installer),
         };
         let mut plans = vec![self.plan(before, after.map(Some), false)?];
+        plans.extend(plans.first().and_then(|refresh| self.plan_trust(refresh)));
         for other in self.siblings().filter(|other| other.path != self.path) {
             plans.extend(other.plan_removal()?);
         }
         Ok(plans)
+    }
+
+    /// `None` leaves it to the user to review the hook, which `init` then asks of them.
+    fn plan_trust(&self, refresh: &Plan) -> Option<Plan<'a>> {
+        let Format::Hooks(Hooks { renew_trust: Some(renew), .. }) = self.harness.format else {
+            return None;
+        };
+        let found = |text: &Option<String>| self.inspect(text.as_deref()?).ok()?;
+        let (old, new) = (found(&refresh.before)?, found(&refresh.after)?);
+        if !matches!(old.state, EntryState::Stale(_)) || self.is_managed() {
+            return None;
+        }
+        let (path, text) = renew(&old.installation(), &new.installation())?;
+        let record = Self { path, ..self.clone() };
+        record.plan(plan::read(&record.path).ok()?, Ok(Some(text)), false).ok()
     }
 
     /// `None` if there is nothing of weave's here.
@@ -169,11 +202,20 @@ impl<'a> Site<'a> {
     }
 
     pub(super) fn failed(&self, source: io::Error) -> InstallError {
+        let source = match source.kind() {
+            kind @ (ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem)
+                if self.is_managed() =>
+            {
+                let advice = "the managed scope needs an administrator's rights, as with sudo";
+                io::Error::new(kind, format!("{source}; {advice}"))
+            }
+            _ => source,
+        };
         InstallError::File { path: self.path.clone(), source }
     }
 
     fn invalid(&self, cause: String) -> InstallError {
-        self.failed(io::Error::new(io::ErrorKind::InvalidData, cause))
+        self.failed(io::Error::new(ErrorKind::InvalidData, cause))
     }
 
     /// How a hook here names the binary.
@@ -235,6 +277,10 @@ impl Installer {
     pub(crate) fn sites(&self, harness: &'static Harness) -> Vec<Site<'_>> {
         let (mut sites, mut own) = (Vec::new(), Vec::new());
         for place in harness.places {
+            // Where an administrator's settings go on Windows is not in the tables.
+            if place.scope == Scope::Managed && !cfg!(unix) {
+                continue;
+            }
             let path = harness.locate(place.file, &self.host, &self.project);
             if place.scope == Scope::User {
                 own.push(path::resolve_parent(&path));
@@ -273,9 +319,12 @@ fn why_no_site(harness: &Harness, scope: Scope) -> String {
     if scopes.is_empty() {
         let command = format!("weave hook --agent {}", harness.id);
         format!("there is nothing to install: have the agent run `{command}` (see `weave schema`)")
-    } else if scopes.contains(&scope.to_string()) {
+    } else if scope.is_in_project() && scopes.contains(&scope.to_string()) {
         "this is the home directory, not a project; use --scope user".to_owned()
     } else {
-        format!("{} has no {scope} scope, only {}", harness.name, scopes.join(" and "))
+        let last = scopes.pop().unwrap_or_default();
+        let all =
+            if scopes.is_empty() { last } else { format!("{} and {last}", scopes.join(", ")) };
+        format!("{} has no {scope} scope, only {all}", harness.name)
     }
 }

@@ -4,6 +4,9 @@ use serde_json::Value;
 
 use crate::model::{Decision, EventKind};
 
+/// Opens every reason to go on. Some harnesses hand that reason back as if the user had typed it.
+pub(crate) const GO_ON_OPENING: &str = "WARD: the turn cannot end yet.";
+
 /// Only a call can be refused: a refusal of a later event would drop a prompt or block a
 /// compaction. `context` is text for the model, and `notice` is text for the user.
 #[derive(Debug, Clone, PartialEq)]

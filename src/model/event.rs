@@ -56,6 +56,8 @@ pub(crate) struct Request {
     /// The same before and after a call, and for two hooks that see one call.
     pub(crate) call_id: Option<String>,
     pub(crate) in_subagent: bool,
+    /// Tells one subagent of a conversation from another.
+    pub(crate) subagent: Option<String>,
     pub(crate) transcript: Option<Transcript>,
     /// Whether the harness's own prompt is known to hold for this call.
     pub(crate) can_ask: bool,
@@ -70,8 +72,9 @@ pub(crate) struct Request {
 pub(crate) enum Event {
     /// The only event that can be refused.
     PreTool(Call),
-    /// `output` is the tool's result in the harness's own shape, or null.
-    PostTool { call: Call, output: Value },
+    /// `output` is the tool's result in the harness's own shape, or null. `failed` is set only
+    /// where the harness says so.
+    PostTool { call: Call, output: Value, failed: bool },
     /// `from_user` is false for a subagent's prompt, a background notice or a continuation.
     /// `text` is empty where the harness does not show it.
     Prompt { from_user: bool, text: String },
@@ -115,6 +118,9 @@ pub(crate) struct Abilities {
     pub(crate) unseen: &'static [Unseen],
     /// A deny can end the turn.
     pub(crate) terminate: bool,
+    /// The user can be shown a line with a deny.
+    pub(crate) alert: bool,
+    /// The user can be shown a line at other times.
     pub(crate) notice: bool,
     /// The model can be given text at the start of a conversation.
     pub(crate) digest: bool,
@@ -177,6 +183,7 @@ impl Abilities {
         unredacted: None,
         unseen: &[],
         terminate: false,
+        alert: false,
         notice: false,
         digest: true,
         context_before_call: false,

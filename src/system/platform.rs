@@ -22,6 +22,31 @@ pub(crate) fn make_private(_dir: &Path) -> io::Result<()> {
     Ok(())
 }
 
+/// Lets every user read a file or enter a directory, and only its owner change it.
+pub(crate) fn make_public(_path: &Path) -> io::Result<()> {
+    #[cfg(unix)]
+    {
+        let mode = if _path.is_dir() { 0o755 } else { 0o644 };
+        std::fs::set_permissions(_path, unix::PermissionsExt::from_mode(mode))?;
+    }
+    Ok(())
+}
+
+/// Whether every user may run this file or pass through this directory.
+pub(crate) fn is_open_to_all(metadata: &Metadata) -> bool {
+    permissions(metadata).is_none_or(|mode| mode & 0o001 != 0)
+}
+
+pub(crate) fn only_root_can_change(_metadata: &Metadata) -> bool {
+    #[cfg(unix)]
+    {
+        let others_write = if _metadata.gid() == 0 { 0o002 } else { 0o022 };
+        _metadata.uid() == 0 && _metadata.mode() & others_write == 0
+    }
+    #[cfg(not(unix))]
+    false
+}
+
 /// Options under which a new file is for this user alone.
 pub(crate) fn private_file(options: &mut OpenOptions) -> &mut OpenOptions {
     #[cfg(unix)]

@@ -8,21 +8,26 @@ const INSTALLED = { program: "weave", agent: "generic", failClosed: false };
  * @property {"ask" | "deny"} [decision]
  * @property {string} [reason]
  * @property {boolean} [stop] End the turn as well.
+ * @property {boolean} [grant] Skip the harness's own prompt.
+ * @property {string} [goOn] Why the turn may not end yet.
  * @property {string} [context] Text for the model.
  * @property {string} [notice] Text for the user.
  * @property {unknown} [output] The tool's result, redacted.
  */
 
+/** In milliseconds. Checks run at these two events, and weave ends them before this time is up. */
+const LONG_WAITS = new Map([["post-tool-use", 600_000], ["stop", 1_800_000]]);
+
 let warned = false;
 
 /**
  * Passes one event to `weave hook`, which makes every decision. It never rejects.
- * @param {"pre-tool-use" | "post-tool-use" | "prompt-submit" | "session-start"} event
+ * @param {"pre-tool-use" | "post-tool-use" | "prompt-submit" | "session-start" | "stop" | "pre-compact"} event
  * @param {object} payload
  * @param {number} [timeout] In milliseconds.
  * @returns {Promise<Answer>}
  */
-export async function weave(event, payload, timeout = 10000) {
+export async function weave(event, payload, timeout = LONG_WAITS.get(event) ?? 10_000) {
   const closed = INSTALLED.failClosed && event === "pre-tool-use";
   const args = ["hook", event, "--agent", INSTALLED.agent, ...(closed ? ["--fail-closed"] : [])];
   try {

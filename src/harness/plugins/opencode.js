@@ -2,10 +2,12 @@ import { weave } from "./bridge.js";
 
 /**
  * @typedef {{ sessionID?: string }} Input
- * @typedef {{ type: string, text?: string, synthetic?: boolean }} Part
+ * @typedef {{ type: string, id?: string, text?: string, synthetic?: boolean }} Part
+ * @typedef {{ id: string, agent?: string, model?: object }} Message
  * @typedef {{ output?: string, content?: Part[] }} Result
  * @typedef {{ sessionID?: string, info?: { id: string, parentID?: string } }} Properties
- * @typedef {{ tui?: { showToast(toast: object): Promise<unknown> } }} Client
+ * @typedef {(request: object) => Promise<unknown>} Endpoint
+ * @typedef {{ tui?: { showToast: Endpoint }, session?: { promptAsync: Endpoint } }} Client
  */
 
 /** @param {{ directory: string, client?: Client }} context */
@@ -14,6 +16,10 @@ async function server({ directory, client }) {
   const roots = new Map();
   /** @type {Map<string | undefined, Promise<{ context?: string }>>} */
   const digests = new Map();
+  /** @type {Set<string | undefined>} */
+  const compacted = new Set();
+  /** The message that began each turn that is under way. @type {Map<string | undefined, Message>} */
+  const turns = new Map();
   /** @type {string[]} */
   let servers = [];
 
@@ -27,6 +33,18 @@ async function server({ directory, client }) {
     return answer;
   }
 
+  /** The end of a turn takes no reply, so the reason to go on is sent as the next prompt. @param {string} [sessionID] */
+  async function endTurn(sessionID) {
+    const turn = turns.get(sessionID);
+    if (!turn) return;
+    turns.delete(sessionID);
+    const { goOn } = await send("stop", { sessionID }, {});
+    // The user may have gone on by themselves while the checks ran.
+    if (!goOn || turns.has(sessionID)) return;
+    const body = { agent: turn.agent, model: turn.model, parts: [{ type: "text", text: goOn }] };
+    await client?.session?.promptAsync({ path: { id: sessionID }, body });
+  }
+
   return {
     /** @param {{ mcp?: object }} config */
     async config(config) {
@@ -38,20 +56,38 @@ async function server({ directory, client }) {
       if (event.type === "session.created" && info?.parentID) {
         roots.set(info.id, roots.get(info.parentID) ?? info.parentID);
       }
-      if (event.type === "session.compacted") digests.delete(sessionID);
+      if (event.type === "session.compacted") {
+        digests.delete(sessionID);
+        compacted.add(sessionID);
+      }
+      // A turn that failed, or that the user broke off, is not taken up again.
+      if (event.type === "session.error") turns.delete(sessionID);
+      // Other events must not wait for the checks.
+      if (event.type === "session.idle") endTurn(sessionID).catch(() => {});
+    },
+    /** @param {Input} input */
+    async "experimental.session.compacting"({ sessionID }) {
+      await send("pre-compact", { sessionID }, {});
     },
     /** @param {Input} input @param {{ system: string[] }} output */
     async "experimental.chat.system.transform"({ sessionID }, output) {
       if (!sessionID) return;
-      const digest = digests.get(sessionID) ?? send("session-start", { sessionID }, {});
+      const source = compacted.delete(sessionID) ? "compact" : "startup";
+      const digest = digests.get(sessionID) ?? send("session-start", { sessionID }, { source });
       digests.set(sessionID, digest);
       const { context } = await digest;
       if (context) output.system.push(context);
     },
-    /** @param {Input} input @param {{ parts: Part[] }} output */
-    async "chat.message"({ sessionID }, { parts }) {
+    /** @param {Input} input @param {{ message: Message, parts: Part[] }} output */
+    async "chat.message"({ sessionID }, { message, parts }) {
+      turns.set(sessionID, message);
       const typed = parts.filter((part) => !part.synthetic).map((part) => part.text ?? part.type);
-      await send("prompt-submit", { sessionID }, { prompt: typed.join("\n") });
+      const { context } = await send("prompt-submit", { sessionID }, { prompt: typed.join("\n") });
+      const last = parts.at(-1);
+      if (!context || !last) return;
+      // Parts are stored under their ids, and in that order.
+      const place = { id: `${last.id}w`, sessionID, messageID: message.id };
+      parts.push({ ...place, type: "text", text: context, synthetic: true });
     },
     /** @param {Input} input @param {object} output */
     async "tool.execute.before"(input, output) {

@@ -6,7 +6,7 @@ import { weave } from "./bridge.js";
  * @property {boolean} hasUI
  * @property {{ getSessionId(): string }} sessionManager
  * @property {{ confirm(title: string, text: string): Promise<boolean>, notify(text: string, level: string): void }} ui
- * @typedef {{ type: string, prompt?: string, systemPrompt?: string, content?: object[] }} PiEvent
+ * @typedef {{ type: string, prompt?: string, systemPrompt?: string, content?: object[], outcome?: string, entries?: object[] }} PiEvent
  */
 
 /** @param {Parameters<typeof weave>[0]} name @param {PiEvent} event @param {Context} context */
@@ -16,6 +16,9 @@ async function send(name, event, { cwd, hasUI, sessionManager, ui }) {
   else if (answer.notice) console.error(answer.notice);
   return answer;
 }
+
+/** A message that stays in the conversation. @param {string} content @param {boolean} display */
+const message = (content, display) => ({ customType: "weave", content, display });
 
 /** @param {{ on(name: string, handler: (event: PiEvent, context: Context) => unknown): void }} pi */
 export default function (pi) {
@@ -28,9 +31,17 @@ export default function (pi) {
   }
   pi.on("before_agent_start", async ({ type, prompt, systemPrompt }, context) => {
     const answer = await send("prompt-submit", { type, prompt }, context);
-    const texts = [digest, answer.context].filter(Boolean);
-    return texts.length ? { systemPrompt: [systemPrompt, ...texts].join("\n\n") } : undefined;
+    return {
+      systemPrompt: digest ? `${systemPrompt}\n\n${digest}` : undefined,
+      message: answer.context ? message(answer.context, false) : undefined,
+    };
   });
+  pi.on("agent_before_settle", async ({ type, outcome, entries = [] }, context) => {
+    const { goOn } = await send("stop", { type, outcome }, context);
+    if (!goOn) return undefined;
+    return { entries: [...entries, { type: "custom_message", ...message(goOn, true) }], continue: true };
+  });
+  pi.on("session_before_compact", async ({ type }, context) => void (await send("pre-compact", { type }, context)));
   pi.on("tool_call", async (event, context) => {
     const { decision, reason = "", stop } = await send("pre-tool-use", event, context);
     if (!decision || (decision === "ask" && (await context.ui.confirm("Allow this call?", reason)))) {

@@ -67,7 +67,15 @@ fn output_is_redacted(
 
 #[rstest]
 fn a_later_event_never_refuses(
-    #[values("post-tool-use", "prompt-submit", "session-start")] event: &str,
+    #[values(
+        "post-tool-use",
+        "prompt-submit",
+        "session-start",
+        "stop",
+        "pre-compact",
+        "permission-request"
+    )]
+    event: &str,
     #[values("", "## Capabilities\ndefault: deny", "## Filesystem\ndeny: [{")] policy: &str,
 ) {
     let world = World::new().with_policy(policy);
@@ -88,7 +96,7 @@ fn a_later_event_never_refuses(
 fn an_event_that_is_not_weave_s_is_left_alone() {
     let world = World::new().with_policy(ward("## Capabilities\ndefault: deny"));
     let mut payload = acting("claude-code", "shell", "make").unwrap();
-    payload["hook_event_name"] = "Stop".into();
+    payload["hook_event_name"] = "SessionEnd".into();
     let run = hook(&world, "claude-code", &["--fail-closed"], &payload);
     assert_eq!((run.code, run.stdout.as_str()), (0, ""));
 }

@@ -126,19 +126,7 @@ fn gemini_s_longest_rule_decides(#[case] rules: &str, #[case] code: i32) {
 /// The hashes are those that Codex 0.177.3 reports for the hooks of a project.
 #[test]
 fn codex_must_trust_each_hook_as_it_is_and_where_it_stands() {
-    let world = guarded();
-    ok(&world, "init --agent codex --scope project --fail-closed");
-    let mut config = "[projects.'/home/dev/project']\ntrust_level = 'trusted'\n".to_owned();
-    for (event, hash) in [
-        ("pre_tool_use", "71a85c4d25a828981efd5bb7521a0e869a822d85ff9461a9b9a41638b72b302d"),
-        ("post_tool_use", "ae03794904f27339dc0042989a912bf19095268fc1d7ab535f18143910d1572e"),
-        ("session_start", "a9c0da2d1b91e57defd02c27b156299092f244b83a38697ecd58f8d4ded90dd8"),
-        ("user_prompt_submit", "654d685459304708bf3d12b98dcb427d8edf17d94896cb430630f95b46bc0a8e"),
-    ] {
-        let key = format!("/home/dev/project/.codex/hooks.json:{event}:0:0");
-        config += &format!("[hooks.state.'{key}']\ntrusted_hash = 'sha256:{hash}'\n");
-    }
-    world.write(".codex/config.toml", world.localise(&config));
+    let world = super::upgrade::trusted_by_codex();
     ok(&world, "doctor");
     let hooks = "project/.codex/hooks.json";
     let trusted = world.read(hooks);

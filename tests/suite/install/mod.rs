@@ -3,7 +3,10 @@
 mod doctor;
 mod files;
 mod lines;
+#[cfg(target_os = "linux")]
+mod managed;
 mod round_trip;
+mod upgrade;
 
 use std::collections::BTreeMap;
 use std::fs;
