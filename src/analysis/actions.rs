@@ -7,8 +7,8 @@ use globset::{GlobBuilder, GlobSet};
 use serde_json::Value;
 use url::Url;
 
-use crate::analysis::{arguments, programs, shell};
-use crate::model::call::snake_case;
+use crate::analysis::{arguments, environments, programs, shell};
+use crate::model::call::has_word;
 use crate::model::{
     Action, Address, Analysis, Call, Capability, Damage, Data, Destination, Effect, Hits, Kind, Op,
     Target,
@@ -25,20 +25,19 @@ const SEARCH_ADVICE: &str =
 const PATH_WORDS: [&str; 9] =
     ["path", "file", "dir", "folder", "source", "src", "dest", "target", "output"];
 /// Words that say it is text, however much it looks like a path.
-const TEXT_WORDS: [&str; 9] =
-    ["content", "text", "string", "body", "message", "title", "pattern", "query", "prompt"];
+const TEXT_WORDS: &str = "content text string body message title pattern query prompt";
 /// Words that say it is where the result goes.
-const DESTINATION_WORDS: [&str; 4] = ["destination", "dest", "to", "output"];
+const DESTINATION_WORDS: &str = "destination dest to output";
 /// Words in a tool's name that say what it does with a path; the first row that fits counts.
 /// Other tools may do anything.
-const VERBS: [(&[&str], &[Op]); 7] = [
-    (&["edit", "replace"], &[Op::Read, Op::Write]),
-    (&["move", "rename"], &[Op::Read, Op::Delete]),
-    (&["delete", "remove", "rm"], &[Op::Delete]),
-    (&["copy", "upload", "attach", "gist"], &[Op::Read]),
-    (&["write", "create", "save", "append"], &[Op::Write]),
-    (&["list", "ls", "tree"], &[Op::List]),
-    (&["read", "get", "view", "search", "find", "grep", "show"], &[Op::Read]),
+const VERBS: [(&str, &[Op]); 7] = [
+    ("edit replace", &[Op::Read, Op::Write]),
+    ("move rename", &[Op::Read, Op::Delete]),
+    ("delete remove rm", &[Op::Delete]),
+    ("copy upload attach gist", &[Op::Read]),
+    ("write create save append", &[Op::Write]),
+    ("list ls tree", &[Op::List]),
+    ("read get view search find grep show", &[Op::Read]),
 ];
 
 pub(super) fn analyse(call: &Call, host: &Host, budget: &Budget) -> Analysis {
@@ -96,7 +95,7 @@ pub(super) fn analyse(call: &Call, host: &Host, budget: &Budget) -> Analysis {
                 let first = effects.len();
                 paths.arguments("", input, operations(&call.tool), &mut effects);
                 let own_name = call.tool.rsplit("__").next().unwrap_or(&call.tool);
-                if has_word(own_name, &["move", "rename", "copy"]) {
+                if has_word(own_name, "move rename copy") {
                     end_in_copies(effects.split_at_mut(first).1);
                 }
                 effects.extend(arguments::effects(&call.tool, input, &call.cwd, host, budget));
@@ -104,6 +103,7 @@ pub(super) fn analyse(call: &Call, host: &Host, budget: &Budget) -> Analysis {
             Action::Subagent { .. } => understood = false,
         }
     }
+    effects.extend(environments::shown(&effects, call, host, budget));
     Analysis { effects, understood }
 }
 
@@ -180,7 +180,7 @@ impl ToolPaths<'_> {
                 if is_url(text) {
                     effects.push(Effect::possible(fetch(None, text)));
                 } else if is_path(name, text) {
-                    let ops = if has_word(name, &DESTINATION_WORDS) { &[Op::Write] } else { ops };
+                    let ops = if has_word(name, DESTINATION_WORDS) { &[Op::Write] } else { ops };
                     for op in ops {
                         effects.extend(self.file(*op, text).map(Effect::possible));
                     }
@@ -228,11 +228,6 @@ fn send(text: &str) -> Effect {
     Effect::certain(Kind::Send { data: Data::Text(text.to_owned()), to: None })
 }
 
-/// Whether `read_file`, `read-file` or `readFile` has one of these words.
-fn has_word(name: &str, words: &[&str]) -> bool {
-    snake_case(name).split(['_', '-']).any(|word| words.contains(&word))
-}
-
 fn operations(tool: &str) -> &'static [Op] {
     let own_name = tool.rsplit("__").next().unwrap_or(tool);
     let known = VERBS.iter().find(|(verbs, _)| has_word(own_name, verbs));
@@ -247,7 +242,7 @@ fn is_url(text: &str) -> bool {
 
 fn is_path(name: &str, text: &str) -> bool {
     let spelled_as_path = ["/", "~/", "./", "../"].iter().any(|start| text.starts_with(start))
-        && !has_word(name, &TEXT_WORDS);
+        && !has_word(name, TEXT_WORDS);
     let name = name.to_lowercase();
     (1..PATH_BYTES).contains(&text.len())
         && !text.contains('\n')

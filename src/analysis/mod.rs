@@ -3,6 +3,7 @@
 mod actions;
 mod arguments;
 mod code;
+mod environments;
 mod git_files;
 mod machine;
 mod programs;

@@ -168,3 +168,8 @@ pub(crate) fn snake_case(name: &str) -> String {
     }
     snake
 }
+
+/// Whether `read_file`, `read-file` or `readFile` has one of these words, which spaces separate.
+pub(crate) fn has_word(name: &str, words: &str) -> bool {
+    snake_case(name).split(['_', '-']).any(|word| words.split(' ').any(|known| known == word))
+}

@@ -27,5 +27,6 @@ mod scenes;
 mod searches;
 mod secrets;
 mod shell;
+mod team;
 mod urls;
 mod world;
