@@ -37,6 +37,7 @@ mod policy;
 mod policyset;
 mod state;
 mod system;
+mod undo;
 
 pub use gate::Gate;
 pub use harness::setup::Scope;

@@ -21,6 +21,7 @@ mod reset;
 mod schema;
 mod status;
 mod test;
+mod undo;
 mod validate;
 
 use std::process::ExitCode;
@@ -57,6 +58,8 @@ enum Cli {
     Parse(parse::Args),
     /// Show the calls that weave has decided
     Log(log::Args),
+    /// Bring back files that a call or a turn destroyed
+    Undo(undo::Args),
     /// Let a call pass that needs approval, in a harness that cannot prompt
     Approve(approve::Args),
     /// Unblock this project's conversations and start their limits again
@@ -84,6 +87,7 @@ impl Cli {
             Self::Explain(args) => explain::run(args, host),
             Self::Parse(args) => parse::run(args, host),
             Self::Log(args) => log::run(args, host),
+            Self::Undo(args) => undo::run(args, host),
             Self::Approve(args) => approve::run(args, host),
             Self::Reset(args) => reset::run(args, host),
             Self::Hook(args) => hook::run(args, host.clone()),

@@ -11,6 +11,7 @@ use crate::model::{Action, Call};
 use crate::state::tickets::ID_LENGTH;
 use crate::state::{self, PassedLimits, Shelf, Ticket};
 use crate::system::Host;
+use crate::system::display;
 use crate::system::limits::state::SHOWN_CALL_CHARS;
 
 pub(super) struct Approval<'a> {
@@ -65,7 +66,7 @@ impl<'a> Approval<'a> {
     ) -> Result<String, String> {
         let Exchange { gate, request, .. } = *self.exchange;
         let whole = self.subject();
-        let (subject, cut) = logging::excerpt(&whole, SHOWN_CALL_CHARS, classify::mask_plain);
+        let (subject, cut) = display::excerpt(&whole, SHOWN_CALL_CHARS, classify::mask_plain);
         let filed = self.update(|slot| {
             *slot = Some(Ticket {
                 fingerprint: self.fingerprint.clone(),

@@ -13,6 +13,7 @@ use crate::policy::words::Keyword;
 use crate::policy::{Limit, ResponseKind};
 use crate::policyset::Layer;
 use crate::state::{LogRecord, PassedLimits, log};
+use crate::system::display;
 use crate::system::escape;
 use crate::system::limits::state::READING_TIME;
 
@@ -115,7 +116,7 @@ impl Admission<'_> {
         let due = incident::responses(&self.layers, worst.severity);
         self.record.incident = due.iter().map(|(kind, _)| kind.word().into()).collect();
         let find = |wanted| due.iter().find(|(kind, _)| *kind == wanted).map(|(_, rule)| rule);
-        let cause = || logging::excerpt(&worst.action, CAUSE_CHARS, classify::mask).0;
+        let cause = || display::excerpt(&worst.action, CAUSE_CHARS, classify::mask).0;
         self.answer.stop = find(ResponseKind::Terminate).is_some();
         if find(ResponseKind::Alert).or(find(ResponseKind::NotifyHuman)).is_some() {
             let mut alert = format!("the agent tried to {}, and was denied.", cause());

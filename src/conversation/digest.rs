@@ -3,12 +3,13 @@
 use itertools::Itertools;
 
 use super::allowance::Allowance;
-use super::{logging, nested};
+use super::nested;
 use crate::classify;
 use crate::gate::Gate;
 use crate::model::{Decision, Hazard, Op};
 use crate::policy::{Condition, FileRule, Located, Policy, Rule, Section, UrlRule};
 use crate::policyset::layer::default_of;
+use crate::system::display;
 use crate::system::escape;
 use crate::system::limits::state::DIGEST_CHARS;
 
@@ -46,7 +47,7 @@ pub(crate) fn digest(gate: &Gate) -> String {
     let mut drafts = (1..=longest.min(DIGEST_CHARS / 3)).rev().map(|most| write(&lines, most));
     let fitting = drafts.find(|text| text.chars().count() <= DIGEST_CHARS);
     let text = fitting.unwrap_or_else(|| write(&lines, 1));
-    logging::head(&classify::mask(&text), DIGEST_CHARS).to_owned()
+    display::head(&classify::mask(&text), DIGEST_CHARS).to_owned()
 }
 
 fn write(lines: &[DigestLine], most: usize) -> String {
@@ -176,7 +177,7 @@ fn add_allowed(lines: &mut Vec<DigestLine>, verb: &str, otherwise: &str, mut all
 
 /// Allow lists stay apart, since each policy has to agree; the others add up.
 fn add(lines: &mut Vec<DigestLine>, label: &str, items: impl IntoIterator<Item = String>) {
-    let one_line = |item: String| logging::head(&escape(&item), LONGEST_ITEM).to_owned();
+    let one_line = |item: String| display::head(&escape(&item), LONGEST_ITEM).to_owned();
     let items: Vec<String> = items.into_iter().map(one_line).collect();
     let adds_up = !label.contains("only");
     match lines.iter_mut().find(|line| line.label == label && (adds_up || line.items == items)) {

@@ -14,11 +14,10 @@ use crate::model::call::snake_case;
 use crate::model::{Action, Call, Capability, Decision, Request, Verdict};
 use crate::policyset::Layer;
 use crate::state::{LogRecord, Replay, log};
+use crate::system::display::{excerpt, head};
 use crate::system::limits::PATH_BYTES;
 use crate::system::limits::state::{LOG_SEARCH, LOGGED_CALL_CHARS, LOGGED_NAME_CHARS};
 
-/// Scanned past the cut, so that a secret that straddles it is still recognised.
-const OVERLAP: usize = 4096;
 /// Words in the name of a tool that stores what it is given.
 const STORING: &str = "write edit create save append replace update insert put push upload patch \
     apply add set overwrite";
@@ -169,23 +168,6 @@ pub(super) fn subject(call: &Call) -> Cow<'_, str> {
         [only] => describe(only),
         many => Cow::Owned(many.iter().map(describe).collect::<Vec<_>>().join("\n")),
     }
-}
-
-/// Masks `whole`, and then cuts it at `limit` characters. Also says whether any was cut off.
-pub(super) fn excerpt(whole: &str, limit: usize, mask: fn(&str) -> Cow<str>) -> (String, bool) {
-    let mut scanned = head(whole, limit + OVERLAP);
-    if scanned.len() < whole.len() {
-        // Half a token no longer looks like one, and masking may pull it in front of the cut.
-        let whole_words = scanned.trim_end_matches(|c: char| c.is_ascii_graphic());
-        scanned = if whole_words.len() < limit { scanned } else { whole_words };
-    }
-    let masked = mask(scanned);
-    let shown = head(&masked, limit);
-    (shown.to_owned(), shown.len() < masked.len() || scanned.len() < whole.len())
-}
-
-pub(super) fn head(text: &str, characters: usize) -> &str {
-    text.char_indices().nth(characters).and_then(|(end, _)| text.get(..end)).unwrap_or(text)
 }
 
 fn describe(action: &Action) -> Cow<'_, str> {

@@ -1,7 +1,10 @@
-//! The one escape for text that weave shows to a person or a model.
+//! Text that weave shows to a person or a model: the one escape, and the one way to cut it.
 
 use std::borrow::Cow;
 use std::ops::RangeInclusive;
+
+/// Scanned past the cut, so that a secret that straddles it is still recognised.
+const OVERLAP: usize = 4096;
 
 /// Line separators and Unicode's default-ignorable code points, which take no room.
 #[rustfmt::skip]
@@ -35,6 +38,23 @@ pub(crate) fn escape_json(json: &str) -> Cow<'_, str> {
             shown.push_str(&format!("\\u{unit:04x}"));
         }
     })
+}
+
+/// Masks `whole`, and then cuts it at `limit` characters. Also says whether any was cut off.
+pub(crate) fn excerpt(whole: &str, limit: usize, mask: fn(&str) -> Cow<str>) -> (String, bool) {
+    let mut scanned = head(whole, limit + OVERLAP);
+    if scanned.len() < whole.len() {
+        // Half a token no longer looks like one, and masking may pull it in front of the cut.
+        let whole_words = scanned.trim_end_matches(|c: char| c.is_ascii_graphic());
+        scanned = if whole_words.len() < limit { scanned } else { whole_words };
+    }
+    let masked = mask(scanned);
+    let shown = head(&masked, limit);
+    (shown.to_owned(), shown.len() < masked.len() || scanned.len() < whole.len())
+}
+
+pub(crate) fn head(text: &str, characters: usize) -> &str {
+    text.char_indices().nth(characters).and_then(|(end, _)| text.get(..end)).unwrap_or(text)
 }
 
 fn replace_hidden(text: &str, write: impl Fn(char, &mut String)) -> Cow<'_, str> {

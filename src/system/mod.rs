@@ -5,6 +5,7 @@ pub(crate) mod budget;
 pub(crate) mod display;
 pub(crate) mod encoding;
 pub(crate) mod files;
+pub(crate) mod folder;
 pub(crate) mod generated;
 pub(crate) mod git;
 pub(crate) mod host;

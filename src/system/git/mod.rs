@@ -2,6 +2,7 @@
 
 mod branches;
 mod changes;
+mod checkout;
 mod committed;
 mod fileset;
 mod journal;
@@ -29,6 +30,7 @@ pub(crate) use self::branches::{
     Advance, BranchAct, BranchLog, BranchStep, Landing, Occasion, Push, PushScope, RefName,
     Workplace,
 };
+pub(crate) use self::checkout::{Checkout, Committed};
 pub(crate) use self::fileset::{Children, FileSet, Query};
 pub(crate) use self::journal::{Act, Journal, Risk, Scope};
 pub(crate) use self::loss::{Loss, listed};
@@ -147,6 +149,11 @@ impl Git {
     }
 
     fn run(&self, dir: &Path, words: &[&str]) -> Option<Vec<u8>> {
+        self.output(self.prepare(dir, words)?.args(words))
+    }
+
+    /// Git with all that has to come before `words`.
+    fn prepare(&self, dir: &Path, words: &[&str]) -> Option<Command> {
         let mut command = command(self.host.as_ref()?, dir)?;
         // Before the subcommand, `--git-dir` and `--work-tree` may name the repository.
         let (places, rest) = words.split_at(words.iter().position(|it| !it.starts_with("--"))?);
@@ -160,7 +167,11 @@ impl Git {
                 command.args(["-c", &format!("{key}=")]);
             }
         }
-        let mut child = command.args(words).spawn().ok()?;
+        Some(command)
+    }
+
+    fn output(&self, command: &mut Command) -> Option<Vec<u8>> {
+        let mut child = command.spawn().ok()?;
         let output = output_by(&mut child, self.deadline);
         if output.is_none() && child.kill().is_ok() {
             // Only to reap it.

@@ -1,4 +1,4 @@
-//! Which files are saved before a call. What the store takes is in [`super::undo`].
+//! Which files are saved, and what the undo store takes and keeps.
 
 use std::time::Duration;
 
@@ -18,3 +18,23 @@ pub(crate) const SPARE_BYTES: u64 = 16 << 20;
 pub(crate) const CHECKPOINT_TIME: Duration = Duration::from_millis(700);
 /// The store stops reading this long before the deadline, since it cannot cut a flush short.
 pub(crate) const FLUSH_TIME: Duration = Duration::from_millis(300);
+
+pub(crate) const SAVE_TIME: Cap = Cap::count(0, "there is no time left to save it");
+/// How often a file that changes meanwhile is read. Past it, the file is reported as not saved.
+pub(crate) const READS: usize = 3;
+/// What a save keeps of its call. A cut call ends in an ellipsis.
+pub(crate) const CALL_CHARS: usize = 500;
+
+/// What the store keeps unless `undo.json` says otherwise.
+pub(crate) const KEPT_DAYS: u64 = 14;
+pub(crate) const KEPT_MIB: u64 = 2048;
+/// A larger `undo.json` is reported and not used.
+pub(crate) const SETTINGS_BYTES: u64 = 64 << 10;
+/// How often a store that is within its size is searched for old saves.
+pub(crate) const EVICTION_INTERVAL: Duration = Duration::from_secs(24 * 3600);
+/// What a hook spends on eviction. The next save goes on with the rest.
+pub(crate) const EVICTION_TIME: Duration = Duration::from_millis(600);
+/// How long `weave undo` waits for git, or for another process that uses the store.
+pub(crate) const COMMAND_TIME: Duration = Duration::from_secs(3600);
+/// How long it waits for the store's lock, which a stopped process may hold for ever.
+pub(crate) const LOCK_WAIT: Duration = Duration::from_secs(30);

@@ -1,0 +1,240 @@
+//! A checkpoint as a whole project: its own files, and those that it left to git.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::{Instant, SystemTime};
+
+use super::contents;
+use super::entry::{Entry, Node, Stamp};
+use super::history::Save;
+use super::plan::{Plan, Selection};
+use super::record::{self, Label, Occasion};
+use super::restore::Restored;
+use super::store::{Area, Store};
+use crate::system::folder::Attributes;
+use crate::system::generated::Worth;
+use crate::system::git::{Checkout, Committed, Repository};
+use crate::system::survey::Survey;
+use crate::system::{Git, files};
+
+/// What a project held at a prompt.
+#[derive(Debug)]
+pub(crate) struct Turn {
+    time: SystemTime,
+    commits: BTreeMap<PathBuf, Option<String>>,
+    /// The paths that were not as committed. Each stands for all below it.
+    work: BTreeSet<PathBuf>,
+}
+
+impl Turn {
+    fn new(time: SystemTime, entries: &[Entry]) -> Self {
+        let (mut commits, mut work) = (BTreeMap::new(), BTreeSet::new());
+        for Entry { path, node } in entries {
+            match node {
+                Node::Repository { commit } => drop(commits.insert(path.clone(), commit.clone())),
+                Node::Directory(_) | Node::Parent(_) => {}
+                _ => drop(work.insert(path.clone())),
+            }
+        }
+        Self { time, commits, work }
+    }
+
+    pub(crate) fn time(&self) -> SystemTime {
+        self.time
+    }
+
+    pub(crate) fn commit(&self, top: &Path) -> Option<&str> {
+        self.commits.get(top)?.as_deref()
+    }
+
+    /// Whether `path`, or anything in it, may have differed from what was committed.
+    pub(crate) fn had_work(&self, path: &Path) -> bool {
+        let next = self.work.range(path.to_owned()..).next();
+        next.is_some_and(|next| next.starts_with(path))
+            || path.ancestors().any(|dir| self.work.contains(dir))
+    }
+}
+
+impl Store {
+    /// The last checkpoint of a conversation, or of any. A damaged one says nothing.
+    pub(crate) fn turn(&self, project: &Path, conversation: Option<&str>) -> Option<Turn> {
+        let save = self.last_checkpoint(project, conversation).ok()??;
+        let record = self.read_record(&save.slot).ok()?;
+        if record.is_whole() { Some(Turn::new(save.time(), &record.entries)) } else { None }
+    }
+
+    /// Puts the project back as it was at that checkpoint.
+    pub(crate) fn roll_back(
+        &self,
+        project: &Path,
+        conversation: Option<&str>,
+        deadline: Instant,
+    ) -> io::Result<Restored> {
+        let Some(save) = self.last_checkpoint(project, conversation)? else {
+            return Err(io::Error::new(io::ErrorKind::NotFound, "this turn has no checkpoint"));
+        };
+        let conversation = conversation.map(str::to_owned);
+        let label = Label { harness: String::new(), conversation, call: "rollback".to_owned() };
+        self.restore(self.plan(&save, &Selection::default(), deadline)?, &label, deadline)
+    }
+
+    fn last_checkpoint(&self, project: &Path, of: Option<&str>) -> io::Result<Option<Save>> {
+        for slot in self.slots(&record::shelf(project))?.into_iter().rev() {
+            if slot.occasion == Occasion::Prompt
+                && (of.is_none() || self.read_head(&slot)?.label.conversation.as_deref() == of)
+            {
+                return Ok(Some(Save { slot, project: project.to_owned() }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Adds to the entries of a checkpoint what else is known of that moment, and notes in `plan`
+    /// what is new since.
+    pub(super) fn complete_checkpoint(
+        &self,
+        save: &Save,
+        entries: &mut Vec<Entry>,
+        selection: &Selection,
+        plan: &mut Plan,
+        deadline: Instant,
+    ) -> io::Result<()> {
+        let turn = Turn::new(save.time(), entries);
+        let takes = |path: &Path| {
+            path.starts_with(&save.project) && selection.takes(path) && !turn.had_work(path)
+        };
+        for (top, commit) in &turn.commits {
+            let Some(commit) = commit else { continue };
+            let git = Git::new(Some(&self.host), deadline);
+            match self.committed(&git, top, commit, &takes, plan) {
+                Some(committed) => entries.extend(committed),
+                None => {
+                    let cause = format!("git cannot give back the files of commit {commit:.12}");
+                    plan.problems.push((top.clone(), cause));
+                }
+            }
+        }
+        let has_commit = |path: &Path| path.ancestors().any(|top| turn.commit(top).is_some());
+        if !has_commit(&save.project) {
+            let now = Survey::take(&save.project, &self.host, deadline).files.into_keys();
+            plan.new.extend(now.filter(|path| !has_commit(path)));
+        }
+        self.add_saved_since(save, entries)?;
+        let known: HashSet<&Path> = entries.iter().map(|entry| entry.path.as_path()).collect();
+        let is_generated = |path: &Path| {
+            let inside = path.strip_prefix(&save.project).unwrap_or(path);
+            Worth::by_names(inside) == Worth::Generated
+        };
+        plan.new.retain(|path| takes(path) && !known.contains(&**path) && !is_generated(path));
+        Ok(())
+    }
+
+    /// The files of `commit` that have changed. Those that it lacks are noted as new.
+    fn committed(
+        &self,
+        git: &Git,
+        top: &Path,
+        commit: &str,
+        takes: &dyn Fn(&Path) -> bool,
+        plan: &mut Plan,
+    ) -> Option<Vec<Entry>> {
+        self.create().ok()?;
+        let scratch = tempfile::tempdir_in(self.dir(Area::Scratch)).ok()?;
+        let repository = repository(top, scratch.path())?;
+        let checkout = Checkout::new(git, &repository, commit, scratch.path())?;
+        plan.new.extend(checkout.others()?.into_iter().map(|name| top.join(name)));
+        let mut names = checkout.changed()?;
+        names.dedup();
+        names.retain(|name| takes(&top.join(name)));
+        let mut entries = Vec::new();
+        if names.is_empty() {
+            return Some(entries);
+        }
+        for (name, committed) in names.iter().zip(checkout.write(&names)?) {
+            let path = top.join(name);
+            let node = match committed {
+                Committed::Written(file) => committed_node(&path, &file, &file, plan),
+                Committed::Large { pointer, content } => {
+                    committed_node(&path, &pointer, &content, plan)
+                }
+                Committed::Filtered(filter) => Err(io::Error::other(format!(
+                    "it needs git's filter `{filter}`, which weave does not run; \
+                     `git restore --source {commit:.12}` does"
+                ))),
+            };
+            match node {
+                Ok(node) => entries.push(Entry { path, node }),
+                Err(error) => plan.problems.push((path, error.to_string())),
+            }
+        }
+        plan.scratch.push(scratch);
+        Some(entries)
+    }
+
+    /// A checkpoint holds neither what lies outside the project nor what it had to leave out. The
+    /// first later save of such a file does, if the file had not changed in between.
+    fn add_saved_since(&self, save: &Save, entries: &mut Vec<Entry>) -> io::Result<()> {
+        let held = entries.iter().filter(|entry| entry.node.is_saved());
+        let mut known: HashSet<PathBuf> = held.map(|entry| entry.path.clone()).collect();
+        let conversation = self.read_head(&save.slot)?.label.conversation;
+        for slot in self.slots(&save.slot.shelf)? {
+            if slot <= save.slot || slot.occasion != Occasion::Call {
+                continue;
+            }
+            let record = self.read_record(&slot)?;
+            if record.label.conversation != conversation {
+                continue;
+            }
+            for entry in record.entries {
+                let is_older = entry.node.stamp().is_some_and(|it| it.changed < save.slot.nanos);
+                if matches!(entry.node, Node::Parent(_)) {
+                    entries.insert(0, entry);
+                } else if known.insert(entry.path.clone()) && is_older {
+                    entries.push(entry);
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A submodule's history outlasts its directory. It is then compared with an empty one.
+fn repository(top: &Path, scratch: &Path) -> Option<Repository> {
+    if top.join(".git").exists() {
+        return Some(Repository { top: top.to_owned(), git_dir: None });
+    }
+    let outer = files::repository_root(top)?;
+    let git_dir = outer.join(".git/modules").join(top.strip_prefix(outer).ok()?);
+    let empty = scratch.join("empty");
+    fs::create_dir(&empty).ok()?;
+    Some(Repository { top: empty, git_dir: Some(git_dir) })
+}
+
+/// What `path` should become, from the file that git has `written` and the one with its `content`.
+fn committed_node(
+    path: &Path,
+    written: &Path,
+    content: &Path,
+    plan: &mut Plan,
+) -> io::Result<Node> {
+    let metadata = fs::symlink_metadata(written)?;
+    let stamp = Stamp::new(&metadata, SystemTime::UNIX_EPOCH);
+    if metadata.is_symlink() {
+        return Ok(Node::Link { target: fs::read_link(written)?, stamp });
+    }
+    let mut attributes = Attributes::of(&metadata);
+    // Git knows only whether a file may be run, so one that is still there keeps the rest.
+    if let Ok(found) = fs::symlink_metadata(path)
+        && found.is_file()
+    {
+        let own = Attributes::of(&found);
+        let mode =
+            if (own.mode ^ attributes.mode) & 0o100 == 0 { own.mode } else { attributes.mode };
+        attributes = Attributes { mode, ..own };
+    }
+    let hashed = contents::hash_file(content)?;
+    plan.contents.add(hashed, content);
+    Ok(Node::File { content: hashed, attributes, stamp })
+}
