@@ -17,6 +17,7 @@ pub(crate) mod stored;
 #[cfg(test)]
 mod survey;
 mod values;
+pub(crate) mod withheld;
 
 use std::borrow::Cow;
 use std::ops::Range;

@@ -24,6 +24,11 @@ pub(super) fn is_generated(value: &str) -> bool {
     value.len() >= 16 && !value.contains([' ', '(', ':']) && looks_random(value.as_bytes())
 }
 
+/// Whether `value` is a word that ordinary text is full of.
+pub(super) fn is_plain_word(value: &str) -> bool {
+    listed(PLAIN_VALUES, value) || listed(STAND_INS, value) || value == "production"
+}
+
 /// Whether `value`, which is given for `name`, is the secret itself.
 pub(super) fn is_literal_secret(name: &str, value: &str) -> bool {
     let is_reference = value.starts_with(['$', '<', '{', '[', '%', '*', '!', '@', '^', '(', '\\'])

@@ -32,7 +32,7 @@ const COMMANDS: [(&[&str], Decision); 10] = [
 
 /// How a program writes to a file or directory, which the effect itself does not say.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Manner {
+pub(crate) enum Manner {
     /// Makes it, or sets its times.
     Harmless,
     /// Changes who may look into it.
@@ -41,7 +41,7 @@ pub(super) enum Manner {
     Opening,
     /// Puts a link or another directory in its place.
     Replacing,
-    /// Removes a worktree, whose copies of the guarded files switch nothing in the others.
+    /// Removes a worktree or unpacks a package, whose copies of the guarded files switch nothing.
     Retiring,
     /// Lays out the files in it anew.
     Formatting,
@@ -112,7 +112,7 @@ impl FileJudge<'_> {
     }
 
     /// A scratch copy of some repository holds files of the same names, which switch nothing.
-    fn is_scratch(&self, dir: &Path) -> bool {
+    pub(super) fn is_scratch(&self, dir: &Path) -> bool {
         let apart = |other: &Path| !dir.starts_with(other) && !other.starts_with(dir);
         path::is_temporary(dir, self.judge.host)
             && apart(self.judge.host.home())
@@ -161,7 +161,7 @@ impl FileJudge<'_> {
         }
         match (self.op, self.manner) {
             (Op::Write, Manner::Harmless) => false,
-            _ if self.is_harness_dir(dir) => true,
+            _ if self.manner != Manner::Retiring && self.is_harness_dir(dir) => true,
             _ if dir.is_partial() => false,
             // A real directory is judged by what it holds.
             (Op::Delete, _) => dir.real.is_symlink() && self.is_on_the_way(dir),
@@ -192,7 +192,9 @@ impl FileJudge<'_> {
         };
         self.judge.policies.project.starts_with(&dir.real)
             || self.guarded_files().any(leads_through)
-            || (named.any(|rule| rule.meets(dir)) && !self.is_scratch(&dir.real))
+            || (self.manner != Manner::Retiring
+                && named.any(|rule| rule.meets(dir))
+                && !self.is_scratch(&dir.real))
     }
 }
 

@@ -1,9 +1,11 @@
 //! From policies and effects to a verdict. Nothing here prints or knows a harness.
 
+mod access;
 mod branches;
 mod capability;
 mod commands;
 mod committed;
+mod connections;
 mod contents;
 mod egress;
 mod exposure;
@@ -24,8 +26,9 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub(crate) use access::{AccessJudge, FileAccess};
 use file::FileJudge;
-use guard::Manner;
+pub(crate) use guard::Manner;
 pub(crate) use guarded::{Guard, Settings};
 pub(crate) use reason::{failed_closed, reason};
 use requests::Attempt;

@@ -1,11 +1,13 @@
 //! The one join: analyse a call, find its policies and ask the engine.
 
+mod bounds;
 mod forecast;
 mod guarded;
 
 use std::path::Path;
 use std::time::Instant;
 
+pub(crate) use self::bounds::Bounds;
 pub(crate) use self::forecast::Forecast;
 use crate::analysis;
 use crate::engine::{Guard, Judge, Keeper, Worded};

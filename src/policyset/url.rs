@@ -58,6 +58,11 @@ impl Endpoint {
         matches!(self.scheme.as_str(), "http" | "https")
     }
 
+    /// Whether a client could connect to `port` for this URL.
+    pub(crate) fn may_use_port(&self, port: u16) -> bool {
+        self.port.known().is_none_or(|own| own.is_empty() || own == port.to_string())
+    }
+
     /// For people to read. User-info and the query are left out, since secrets travel there.
     pub(crate) fn display(&self) -> String {
         let query = if self.query.is_some() { "?…" } else { "" };
@@ -96,6 +101,8 @@ impl Endpoint {
         Sketch::from("/").and(Sketch::joined(&names, "/"))
     }
 }
+
+const SCHEMES: &str = "http https ws wss ftp ssh sftp git";
 
 fn default_port(scheme: &str) -> &'static str {
     match scheme {
@@ -212,6 +219,39 @@ impl UrlPattern {
     pub(crate) fn could_match(&self, url: &Endpoint) -> bool {
         let path_agrees = |glob: &Glob| glob.starts_like(url.target().start());
         self.loose || (self.host_matches(url) && self.path.as_ref().is_none_or(path_agrees))
+    }
+
+    /// Its host, if it spells out just one.
+    pub(crate) fn literal_host(&self) -> Option<&str> {
+        if is_literal(self.host.text()) { Some(self.host.text()) } else { None }
+    }
+
+    /// Whether it [admits](Self::admits) some request to this port of `host`, or to any port.
+    pub(crate) fn takes_some_of(&self, host: &str, port: Option<u16>) -> bool {
+        let takes = |port: u16| match &self.port {
+            Some(stated) => stated.matches(&port.to_string()),
+            None => self.host.text().ends_with('*') || self.has_scheme_for(port).unwrap_or(true),
+        };
+        self.host.matches(host) && port.is_none_or(takes)
+    }
+
+    /// Whether it [forbids](Self::forbids) every request to this port of `host`, or to all ports.
+    pub(crate) fn takes_all_of(&self, host: &str, port: Option<u16>) -> bool {
+        let is_about_scheme = self.scheme.is_some() && matches!(self.host.text(), "*" | "**");
+        let takes_port = match (&self.port, port) {
+            (Some(stated), Some(port)) => stated.matches(&port.to_string()),
+            (Some(stated), None) => matches!(stated.text(), "*" | "**"),
+            (None, Some(port)) if is_about_scheme => self.has_scheme_for(port) == Some(true),
+            (None, _) => !is_about_scheme,
+        };
+        self.path.is_none() && self.host.matches(host) && takes_port
+    }
+
+    /// Whether `port` is the usual one of its scheme; `None` if it has no scheme with a usual port.
+    fn has_scheme_for(&self, port: u16) -> Option<bool> {
+        let own = self.scheme.as_ref()?;
+        let schemes = SCHEMES.split(' ').filter(|scheme| own.matches(scheme));
+        schemes.map(|scheme| default_port(scheme) == port.to_string()).max()
     }
 
     fn host_matches(&self, url: &Endpoint) -> bool {

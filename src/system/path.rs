@@ -117,6 +117,7 @@ impl PathKey {
 }
 
 /// The names that one file goes by. Of a partial path, `spelled` and `real` are its directory.
+#[derive(Clone)]
 pub(crate) struct FileNames {
     pub(crate) spelled: PathBuf,
     pub(crate) real: PathBuf,
@@ -329,6 +330,16 @@ impl Volume {
     pub(crate) fn names(&self, spelled: PathBuf, real: PathBuf) -> FileNames {
         let other_keys = if spelled == real { Vec::new() } else { vec![self.key(&spelled)] };
         FileNames { real_key: self.key(&real), other_keys, spelled, real }
+    }
+
+    /// A file that the kernel has reached, with how its path read before each link on the way.
+    pub(crate) fn reached(&self, real: &Path, aliases: &[PathBuf]) -> FileNames {
+        // After a link that has not been followed yet, `..` cannot be taken out of the text.
+        let mut aliases = aliases.iter().filter(|alias| !climbs(alias));
+        let spelled = aliases.next().map_or(real, PathBuf::as_path);
+        let mut names = self.names(spelled.to_owned(), real.to_owned());
+        names.other_keys.extend(aliases.map(|alias| self.key(alias)));
+        names
     }
 
     /// The same as [`resolve`].
