@@ -20,6 +20,7 @@
 
 mod analysis;
 mod authoring;
+mod checks;
 mod classify;
 #[doc(hidden)]
 pub mod cli;

@@ -101,9 +101,9 @@ pub(super) fn checks_holding(policy: &Policy, harness: &Abilities, moment: Momen
         _ if !reaches_model && harness.notice => {
             part("this harness cannot carry findings to the model, so only the user is told")
         }
-        _ if !reaches_model => {
-            none("this harness can carry findings neither to the model nor to the user")
-        }
+        _ if !reaches_model => none(
+            "they run, but this harness can carry findings neither to the model nor to the user",
+        ),
         _ if wanted > room => {
             part(&format!("together these checks get {} seconds, then are ended", room.as_secs()))
         }

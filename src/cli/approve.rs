@@ -1,6 +1,6 @@
 //! `weave approve`: the user's answer to an ask that the harness could not put to them.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 use std::time::Duration;
 
 use super::output::{self, BOLD, DIM, GOOD, Outcome, Status, WARN, say, short};
@@ -40,11 +40,7 @@ pub(super) fn run(args: Args, host: &Host) -> Outcome {
     } else {
         "once, within 15 minutes"
     };
-    write!(anstream::stdout(), "{BOLD}Let this call pass {scope}?{BOLD:#} [y/N] ")?;
-    io::stdout().flush()?;
-    let mut answer = String::new();
-    io::stdin().read_line(&mut answer)?;
-    if !matches!(answer.trim().to_lowercase().as_str(), "y" | "yes") {
+    if !output::confirm(&format!("Let this call pass {scope}?"))? {
         say!("Not approved.");
         return Ok(Status::Failure);
     }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::output::{self, BAD, BOLD, DIM, GOOD, Outcome, Status, WARN, painted, say};
 use super::policy_file::{self, PolicyFile, shown};
-use super::{agent, hazards};
+use super::{agent, hazards, trust};
 use crate::authoring::enforcement;
 use crate::authoring::enforcement::KeyStatus;
 use crate::authoring::summary::{Detail, SummaryRow};
@@ -58,7 +58,7 @@ pub(super) fn run(args: Args, host: &Host) -> Outcome {
         targets.push(None);
     }
     if args.json {
-        let policies: Value = files.iter().map(|file| report(file, &targets)).collect();
+        let policies: Value = files.iter().map(|file| report(file, &targets, host)).collect();
         output::json(&json!({ "policies": policies }))?;
     } else {
         for (index, file) in files.iter().enumerate() {
@@ -67,6 +67,11 @@ pub(super) fn run(args: Args, host: &Host) -> Outcome {
             }
             let detail = if args.all || fits_screen(file) { Detail::All } else { Detail::Brief };
             show_rules(file, detail);
+            if trust::of_file(file, host) == Some(false) {
+                say!(
+                    "\n{WARN}Its checks are not trusted here{WARN:#}, so none runs. See `weave trust`."
+                );
+            }
             for target in &targets {
                 show_enforcement(file, *target, detail);
             }
@@ -89,7 +94,7 @@ fn blind_spots(target: Option<&Harness>) -> &'static [&'static str] {
     target.map_or(&[], |harness| harness.limits)
 }
 
-fn report(file: &PolicyFile, targets: &[Option<&Harness>]) -> Value {
+fn report(file: &PolicyFile, targets: &[Option<&Harness>], host: &Host) -> Value {
     let enforcement = targets.iter().map(|&target| {
         let agent = target.map(|harness| harness.id);
         json!({ "agent": agent, "keys": entries(file, target), "blind_spots": blind_spots(target) })
@@ -98,6 +103,7 @@ fn report(file: &PolicyFile, targets: &[Option<&Harness>]) -> Value {
         "file": file.path.to_string_lossy(),
         "extended_by": file.extended_by.as_ref().map(|path| path.to_string_lossy()),
         "valid": file.is_valid(),
+        "trusted": trust::of_file(file, host),
         "diagnostics": file.policy.diagnostics,
         "policy": file.policy.to_json(),
         "enforcement": enforcement.collect::<Value>(),

@@ -63,7 +63,10 @@ pub(super) fn run(args: Args, host: Host) -> ! {
     // A file system call can block for good, so the deadline needs a thread of its own. If none
     // can be had, the work still minds the clock itself.
     let _ = thread::Builder::new().stack_size(WATCHDOG_STACK).spawn(|| {
-        thread::sleep(hook.deadline.saturating_duration_since(Instant::now()));
+        // Checks move the deadline out, and in again when they are done.
+        while let Some(left) = hook.time_left() {
+            thread::sleep(left.min(DEADLINE));
+        }
         finish(&hook.overdue())
     });
     // This replies in place of the usual message, which some harnesses would take for a deny.

@@ -21,6 +21,7 @@ mod reset;
 mod schema;
 mod status;
 mod test;
+mod trust;
 mod undo;
 mod validate;
 
@@ -62,6 +63,8 @@ enum Cli {
     Undo(undo::Args),
     /// Let a call pass that needs approval, in a harness that cannot prompt
     Approve(approve::Args),
+    /// Show the checks of this project's policies, and let them run
+    Trust(trust::Args),
     /// Unblock this project's conversations and start their limits again
     Reset(reset::Args),
     /// Print the JSON Schemas of `weave hook --agent generic`
@@ -89,6 +92,7 @@ impl Cli {
             Self::Log(args) => log::run(args, host),
             Self::Undo(args) => undo::run(args, host),
             Self::Approve(args) => approve::run(args, host),
+            Self::Trust(args) => trust::run(args, host),
             Self::Reset(args) => reset::run(args, host),
             Self::Hook(args) => hook::run(args, host.clone()),
             Self::Completions(args) => completions::run(&args),

@@ -71,6 +71,15 @@ pub(super) fn check_written(written: io::Result<()>) -> bool {
     false
 }
 
+/// Puts a question to the user, for whom anything but a yes is a no.
+pub(super) fn confirm(question: &str) -> io::Result<bool> {
+    write!(anstream::stdout(), "{BOLD}{question}{BOLD:#} [y/N] ")?;
+    io::stdout().flush()?;
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer)?;
+    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+}
+
 /// A path from `~`, safe to print.
 pub(super) fn short(path: impl AsRef<Path>, host: &Host) -> String {
     escape(&host.shorten(path.as_ref())).into_owned()

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::output::{self, BAD, BOLD, DIM, GOOD, Outcome, Status, WARN, say, short};
 use crate::authoring::enforcement;
 use crate::authoring::enforcement::{KeyStatus, Strength};
-use crate::doctor::{Diagnosis, Gravity};
+use crate::doctor::{Diagnosis, Gravity, checks};
 use crate::gate::Gate;
 use crate::harness::{Format, Harness, Scope};
 use crate::install::{EntryState, Installed, Installer};
@@ -208,6 +208,7 @@ pub(super) fn policy_findings(gate: &Gate, hooks: &[Installed]) -> Vec<Diagnosis
         findings.push(if matters { found } else { Diagnosis { level: Gravity::Warning, ..found } });
     }
     findings.extend(shadowed(gate));
+    findings.extend(checks::obstacles(gate));
     findings
 }
 

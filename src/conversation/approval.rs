@@ -4,7 +4,7 @@ use std::io;
 
 use serde_json::{Value, json};
 
-use super::ledger::{self, Ledger};
+use super::ledger::Ledger;
 use super::{Exchange, logging};
 use crate::classify;
 use crate::model::{Action, Call};
@@ -47,7 +47,7 @@ impl<'a> Approval<'a> {
 
     /// Whether the user has approved this call. A single approval holds only if its use is saved.
     pub(super) fn redeem(&self) -> bool {
-        let conversation = ledger::key(self.exchange.request);
+        let conversation = state::conversation_key(self.exchange.request);
         let granted = self.update(|slot| {
             slot.as_mut().is_some_and(|ticket| ticket.grant.redeem(&conversation, state::now()))
         });
@@ -74,7 +74,7 @@ impl<'a> Approval<'a> {
                 asked: state::now(),
                 harness: request.harness.to_owned(),
                 conversation: request.conversation.clone(),
-                conversation_key: ledger::key(request),
+                conversation_key: state::conversation_key(request),
                 tool: self.call.tool.clone(),
                 cwd: self.call.cwd.to_string_lossy().into_owned(),
                 subject,

@@ -112,6 +112,9 @@ impl Admission<'_> {
 
     /// Carries out the responses to a deny, and returns the block if one is due.
     fn raise_incident(&mut self) -> Option<Block> {
+        if self.verdict.is_postponed {
+            return None;
+        }
         let worst = self.verdict.deciding()?;
         let due = incident::responses(&self.layers, worst.severity);
         self.record.incident = due.iter().map(|(kind, _)| kind.word().into()).collect();

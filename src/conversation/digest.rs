@@ -7,8 +7,10 @@ use super::nested;
 use crate::classify;
 use crate::gate::Gate;
 use crate::model::{Decision, Hazard, Op};
-use crate::policy::{Condition, FileRule, Located, Policy, Rule, Section, UrlRule};
+use crate::policy::{Check, Condition, FileRule, Located, Policy, Rule, Section, UrlRule};
+use crate::policyset::Layer;
 use crate::policyset::layer::default_of;
+use crate::state::trust;
 use crate::system::display;
 use crate::system::escape;
 use crate::system::limits::state::DIGEST_CHARS;
@@ -31,6 +33,7 @@ pub(crate) fn digest(gate: &Gate) -> String {
     let mut lines = Vec::new();
     for layer in gate.layers() {
         describe(&layer.policy, &mut lines);
+        checks(gate, layer, &mut lines);
     }
     if let Some(Allowance { limits, .. }) = Allowance::of(gate.layers()) {
         let limits = limits.iter().map(|(limit, (most, _))| format!("{} {most}", limit.key()));
@@ -81,6 +84,22 @@ fn describe(policy: &Policy, lines: &mut Vec<DigestLine>) {
     add(lines, "Of classified data, send only", names(&policy.data.egress_allow));
     add(lines, "Redacted from output", policy.data.redact.iter().map(|r| r.class.value.clone()));
     add(lines, "Start only these subagents", names(&policy.downstream));
+}
+
+/// A note itself comes when it is called for. An untrusted check is nothing for the model to run.
+fn checks(gate: &Gate, layer: &Layer, lines: &mut Vec<DigestLine>) {
+    if trust::holds(gate.policies(), layer) {
+        for Check { moment, run, .. } in &layer.policy.checks {
+            let label = format!("You hear if one of these fails {}", moment.wording());
+            add(lines, &label, [format!("`{}`", run.value)]);
+        }
+    }
+    for note in layer.policy.notes.iter().filter(|note| !note.read_first.is_empty()) {
+        let place = |file: &Located<String>| gate.host().absolute(layer.dir(), &file.value);
+        let mut files = note.read_first.iter().map(|file| super::shown_path(gate, &place(file)));
+        let mut subjects = note.paths.iter().chain(&note.commands).map(|it| &it.value);
+        add(lines, "Read", [format!("{} before {}", files.join(" "), subjects.join(" "))]);
+    }
 }
 
 /// How a line about the rules of one list begins.

@@ -41,13 +41,6 @@ impl Shelved for Ledger {
     }
 }
 
-/// Where a harness gives no id, all its work in one project counts as one conversation.
-pub(crate) fn key(request: &Request) -> String {
-    let project = request.project.as_os_str().as_encoded_bytes();
-    let id = request.conversation.as_deref().map_or(project, str::as_bytes);
-    state::fingerprint(&[request.harness.as_bytes(), id])
-}
-
 impl Ledger {
     pub(crate) fn is_blocked(&self) -> bool {
         self.block.is_some()
@@ -78,12 +71,12 @@ impl Ledger {
 
 impl Exchange<'_> {
     pub(super) fn has_ledger(&self) -> bool {
-        self.shelf::<Ledger>().holds(&key(self.request))
+        self.shelf::<Ledger>().holds(&state::conversation_key(self.request))
     }
 
     /// Changes the conversation's ledger. The user hears if it was damaged or cannot be saved.
     pub(super) fn keep(&self, change: impl FnOnce(&mut Ledger)) {
-        let saved = self.shelf().update(&key(self.request), |slot, damage| {
+        let saved = self.shelf().update(&state::conversation_key(self.request), |slot, damage| {
             let ledger = slot.get_or_insert_with(|| Ledger {
                 harness: self.request.harness.to_owned(),
                 conversation: self.request.conversation.clone(),

@@ -19,7 +19,8 @@ mod usage;
 
 use std::cell::RefCell;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use serde_json::Value;
 
@@ -28,7 +29,7 @@ pub(crate) use digest::digest;
 pub(crate) use logging::replay;
 
 use crate::gate::Gate;
-use crate::model::{Answer, Event, EventKind, Request, Verdict};
+use crate::model::{Answer, Call, Event, EventKind, Request, Verdict};
 use crate::state::{Shelf, Shelved};
 use crate::system::escape;
 
@@ -71,6 +72,12 @@ impl Exchange<'_> {
             Event::Permission(_) => Answer::neutral(EventKind::PermissionRequest, None),
             Event::Other(kind) => Answer::neutral(*kind, None),
         }
+    }
+
+    /// After a call: when and in which directory it began, if the log says.
+    pub(crate) fn outset(&self, call: &Call) -> Option<(SystemTime, PathBuf)> {
+        let record = logging::find(self.gate, self.request, call).ok()??;
+        Some((record.time, record.cwd.into()))
     }
 
     /// Adds a line to what the user is told.

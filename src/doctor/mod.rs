@@ -1,5 +1,6 @@
 //! What stands between an installed hook and a denied call, and how to mend each thing.
 
+pub(crate) mod checks;
 mod managed;
 pub(crate) mod policies;
 mod probe;

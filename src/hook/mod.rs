@@ -6,11 +6,12 @@ mod turn;
 
 use std::io::Read;
 use std::path::Path;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
+use crate::checks::{self, Attendant};
 use crate::classify;
 use crate::conversation::Exchange;
 use crate::engine;
@@ -19,8 +20,9 @@ use crate::harness::{Harness, Reply};
 use crate::model::{
     Answer, Call, Decision, Event, EventKind, Finding, PreToolAnswer, Request, Verdict,
 };
-use crate::system::limits::SECONDS;
-use crate::system::{Budget, Host, escape, escape_lines};
+use crate::system::limits::{DEADLINE, SECONDS};
+use crate::system::survey::LazySurvey;
+use crate::system::{Budget, Host, escape, escape_lines, locked};
 
 /// Work that minds the clock stops this much before the deadline, to leave time for the log.
 const MARGIN: Duration = Duration::from_millis(200);
@@ -43,6 +45,10 @@ pub(crate) struct HookProgress {
     gate: OnceLock<Gate>,
     first_deny: OnceLock<Finding>,
     verdict: OnceLock<Verdict>,
+    /// All of it but what checks and notes add.
+    answer: OnceLock<Answer>,
+    /// Takes the place of the deadline once a step has asked for more time.
+    later_deadline: Mutex<Option<Instant>>,
 }
 
 impl Hook {
@@ -58,10 +64,19 @@ impl Hook {
         self.reply(self.settled().unwrap_or_else(failure))
     }
 
+    /// `None` once the reply is overdue.
+    pub(crate) fn time_left(&self) -> Option<Duration> {
+        let deadline = locked(&self.reached.later_deadline).unwrap_or(self.deadline);
+        deadline.checked_duration_since(Instant::now())
+    }
+
     /// The reply when [`Self::run`] has not returned by the deadline.
     pub(crate) fn overdue(&self) -> Reply {
         let cause = format!("no decision within {} seconds", SECONDS.most());
-        let answer = self.settled().or_else(|| self.unresolved(&cause));
+        let mut answer = self.settled().or_else(|| self.unresolved(&cause));
+        if let (Some(answer), Some(_)) = (&mut answer, self.reached.answer.get()) {
+            tell(answer, "weave: time ran out before the checks and notes were done.");
+        }
         self.reply(answer.unwrap_or_else(|| self.failure(&cause)))
     }
 
@@ -81,7 +96,7 @@ impl Hook {
             if self.fail_closed { Gate::discover } else { Gate::discover_unless_disabled };
         let gate = self.reached.gate.get_or_init(|| discover(&host, &request.project, None));
         let verdict = match &request.event {
-            Event::PreTool(call) => Some(self.decide(gate, call)),
+            Event::PreTool(call) => Some(self.decide(gate, request, call, dry_run)),
             _ => None,
         };
 
@@ -105,15 +120,24 @@ impl Hook {
                 tell(&mut answer, &format!("weave: {name} is ignored, {why}."));
             }
         }
+        let _ = self.reached.answer.set(answer.clone());
+        let survey = &LazySurvey::new(gate.project(), gate.host());
+        let outset = &|call: &Call| exchange.outset(call);
+        let needs = &|time| {
+            *locked(&self.reached.later_deadline) = Some(Instant::now() + time + DEADLINE);
+        };
+        let said = Default::default();
+        Attendant { gate, request, dry_run, survey, outset, needs, said }.add_to(&mut answer);
         turn::send_back(&mut answer, request, &host, dry_run);
         Ok(answer)
     }
 
-    fn decide(&self, gate: &Gate, call: &Call) -> &Verdict {
+    fn decide(&self, gate: &Gate, request: &Request, call: &Call, dry_run: bool) -> &Verdict {
         let soft_deadline = self.deadline - MARGIN;
         let on_deny = |deny: &Finding| drop(self.reached.first_deny.set(deny.clone()));
         let mut verdict =
             gate.admit(call, soft_deadline, &on_deny, &crate::gate::Forecast(&self.host));
+        checks::hold_back(gate, request, call, dry_run, &mut verdict);
         if self.fail_closed && verdict.decision != Decision::Deny {
             let fault = match gate.errors().first() {
                 Some(error) => Some(format!("the policy is broken: {}", escape(error))),
@@ -130,6 +154,9 @@ impl Hook {
 
     /// What the rules had decided before something went wrong.
     fn settled(&self) -> Option<Answer> {
+        if let Some(answer) = self.reached.answer.get() {
+            return Some(answer.clone());
+        }
         let Some(verdict) = self.reached.verdict.get() else {
             return Some(Answer::deny(engine::reason(self.reached.first_deny.get()?, &self.host)));
         };

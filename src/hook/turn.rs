@@ -2,10 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::conversation::ledger;
 use crate::model::answer::GO_ON_OPENING;
 use crate::model::{Answer, Event, EventKind, Request};
-use crate::state::{Shelf, Shelved};
+use crate::state::{self, Shelf, Shelved};
 use crate::system::Host;
 
 /// Kept for a conversation from the stop that was put off until its turn is known to be over.
@@ -28,7 +27,7 @@ pub(super) fn recall(request: &mut Request, host: &Host, dry_run: bool) {
         }
         _ => return,
     };
-    let (shelf, key) = (Shelf::<SentBack>::new(host, dry_run), ledger::key(request));
+    let (shelf, key) = (Shelf::<SentBack>::new(host, dry_run), state::conversation_key(request));
     if !shelf.holds(&key) {
         return;
     }
@@ -47,7 +46,8 @@ pub(super) fn send_back(answer: &mut Answer, request: &Request, host: &Host, dry
     let Some(reason) = go_on.take() else { return };
     let is_first = matches!(request.event, Event::Stop { sent_back: false });
     let note = || {
-        Shelf::new(host, dry_run).update(&ledger::key(request), |mark, _| *mark = Some(SentBack {}))
+        Shelf::new(host, dry_run)
+            .update(&state::conversation_key(request), |mark, _| *mark = Some(SentBack {}))
     };
     if is_first && request.abilities.send_back && note().is_ok() {
         *go_on = Some(format!("{GO_ON_OPENING}\n{reason}"));

@@ -55,6 +55,8 @@ pub struct Verdict {
     pub(crate) hosts: Vec<String>,
     /// Whether the analysis followed all of the call.
     pub(crate) understood: bool,
+    /// The deny only makes the call wait for a read, so it is no incident.
+    pub(crate) is_postponed: bool,
 }
 
 impl Verdict {

@@ -3,6 +3,7 @@
 pub(crate) mod log;
 mod shelf;
 pub(crate) mod tickets;
+pub(crate) mod trust;
 
 pub(crate) use log::{LogReader, LogRecord, Replay};
 pub(crate) use tickets::{PassedLimits, Ticket};
@@ -14,6 +15,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use sha2::{Digest, Sha256};
 
+use crate::model::Request;
 use crate::system::{Host, platform};
 pub(crate) use log::last_seen;
 pub(crate) use shelf::{Shelf, Shelved};
@@ -50,6 +52,13 @@ fn unreadable(path: &Path, error: &io::Error) -> io::Error {
 /// Seconds since 1970, and 0 if the clock is set before that.
 pub(crate) fn now() -> f64 {
     SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs_f64()
+}
+
+/// Where a harness gives no id, all its work in one project counts as one conversation.
+pub(crate) fn conversation_key(request: &Request) -> String {
+    let project = request.project.as_os_str().as_encoded_bytes();
+    let id = request.conversation.as_deref().map_or(project, str::as_bytes);
+    fingerprint(&[request.harness.as_bytes(), id])
 }
 
 /// 32 hexadecimal digits that stand for `parts`.

@@ -2,12 +2,14 @@
 
 pub(crate) mod atomic;
 pub(crate) mod budget;
+pub(crate) mod clock;
 pub(crate) mod display;
 pub(crate) mod encoding;
 pub(crate) mod files;
 pub(crate) mod folder;
 pub(crate) mod generated;
 pub(crate) mod git;
+pub(crate) mod group;
 pub(crate) mod host;
 mod ignores;
 pub(crate) mod limits;

@@ -9,6 +9,7 @@
 )]
 
 mod capabilities;
+mod checks;
 mod code;
 mod command_rules;
 mod completions;
