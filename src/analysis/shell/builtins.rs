@@ -19,9 +19,7 @@ impl Shell<'_> {
         let (name, position) = (name.keyword(), self.recorder.effects.len());
         self.recorder.follows_failure = state.status == Some(false);
         let is_negated = std::mem::take(&mut self.recorder.is_negated);
-        // A branch that is not taken is judged as if its condition held.
-        let has_succeeded = self.mode.untaken || state.status == Some(!is_negated);
-        self.recorder.follows_success = self.mode.uncertain && has_succeeded;
+        self.recorder.follows_success = self.mode.uncertain && state.status == Some(!is_negated);
         if let Some((log, _)) = &self.recorder.branches {
             log.next_command(state.status);
         }

@@ -46,10 +46,14 @@ fn occasion(run: &Run) -> Occasion {
     }
 }
 
-/// `gh pr checkout` and its kin, which go to the branch of a change under review.
-fn checks_out_a_review(command: &Command) -> bool {
-    let mut words = command.words.iter().skip(1).take(2).filter_map(Sketch::known);
-    among("gh glab", &command.program()) && words.any(|word| among("checkout co", word))
+/// `gh pr checkout`, `git flow feature start` and their kin, which go to the branch of one change.
+fn goes_to_a_topic(command: &Command) -> bool {
+    let has = |verbs| command.words.iter().skip(1).take(3).any(|word| among(verbs, word));
+    match command.program().known() {
+        Some("gh" | "glab") => has("checkout co"),
+        Some("git") => command.words.get(1).is_some_and(|it| it == "flow") && has("start"),
+        _ => false,
+    }
 }
 
 /// Takes account of the commands since the last step, which other programs than git may have run.
@@ -58,7 +62,7 @@ fn catch_up(run: &mut Run, place: &Workplace) {
     let (log, seen) = recorder.branches.get_or_insert_default();
     let since = recorder.effects.get(*seen..).unwrap_or(&[]);
     *seen = recorder.effects.len();
-    if commands(since).any(checks_out_a_review) {
+    if commands(since).any(goes_to_a_topic) {
         let (place, step) = (place.clone(), BranchStep::Leave);
         log.record(BranchAct { place, step, occasion: Occasion::AfterGit, may_know_more: true });
     }
@@ -231,6 +235,16 @@ fn refspec(word: &Text, deletes: bool) -> RefName {
         Some((_, target)) if !word.is_known() => name(&word.with(target).prefixed(":")),
         None if deletes => name(&word.prefixed(":")),
         _ => name(word),
+    }
+}
+
+/// `git subtree push`, which is not in the table since its other verbs change unknown files.
+pub(super) fn subtree(run: &mut Run, words: &[Text]) {
+    let mut args =
+        Args::parse("P,prefix= m,message= b,branch= annotate= onto=", OptionStyle::Git, words);
+    if args.operand(0) == "push" && !args.has("help") {
+        args.operands.remove(0);
+        push(run, &args);
     }
 }
 

@@ -46,21 +46,12 @@ pub(in super::super) fn unpacked_archive(run: &mut Run, directory: &Text) {
     pathspec::act(run, Op::Write, specs, &[Query::Unstaged], ".");
 }
 
-/// The changes that there cannot be, since this command only runs if a test has found none.
+/// The changes that there cannot be, since this command only runs if `git diff` finds none.
 pub(super) fn shown_unchanged(run: &Run) -> Option<Reach> {
     if !run.shell.recorder.follows_success {
         return None;
     }
-    let mut earlier = record::commands(&run.shell.recorder.effects).rev();
-    let last = earlier.next()?;
-    // `[ -z "$(git status --porcelain)" ]`
-    if among("test [", &last.program()) && last.words.get(1).is_some_and(|word| word == "-z") {
-        let status = earlier.next()?;
-        let words = words_after(status, "status")?;
-        let is_whole = words.iter().all(|word| among("-s --short --porcelain -uno", word));
-        let is_clean = is_whole && !words.is_empty() && runs_here(run, status);
-        return if is_clean { Some(Reach::All) } else { None };
-    }
+    let last = last_command(run)?;
     let words = words_after(last, "diff").or_else(|| words_after(last, "diff-index"))?;
     let is_test = words.iter().any(|word| among("--quiet --exit-code", word));
     let is_whole = words.iter().all(|word| among("--quiet --exit-code HEAD --", word));

@@ -1,6 +1,6 @@
 //! Git's settings: on the command line, in the environment, and as `git config` stores them.
 
-use super::{aliases, checks, pathspec, record, reflog};
+use super::{aliases, branches, checks, pathspec, record, reflog};
 use crate::analysis::programs::prelude::*;
 use crate::system::git::RefStep;
 use crate::system::path;
@@ -67,6 +67,9 @@ pub(super) fn apply(run: &mut Run, args: &Args) {
         run.script(line);
     }
     aliases::follow(run, args);
+    if args.operand(0) == "subtree" {
+        branches::subtree(run, args.after(1));
+    }
     run.output = None;
 }
 
