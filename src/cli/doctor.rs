@@ -43,6 +43,7 @@ pub(super) fn run(args: Args, host: &Host) -> Outcome {
         findings.push(Diagnosis::fault(message, "Run `weave init`."));
     }
     findings.extend(storage::fault(host));
+    findings.extend(storage::undo(&gate));
     for harness in installer.unguarded(&installed) {
         let fix = format!("Run `weave init --agent {}`.", harness.id);
         let message = format!("{} is here, but has no hook", harness.name);

@@ -1,6 +1,7 @@
 //! `weave undo`: brings back what a call or a turn destroyed.
 
 mod list;
+pub(super) mod status;
 mod view;
 
 use std::io::{self, Write};
@@ -8,7 +9,9 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use clap::ValueHint;
-use serde_json::json;
+use itertools::Itertools;
+use serde::Serialize;
+use serde_json::{Value, json};
 
 use self::view::{View, count};
 use super::output::{self, BOLD, DIM, GOOD, Outcome, Status, say, short};
@@ -158,7 +161,7 @@ impl<'a> Undo<'a> {
         }
         let planned = plan.changes().count();
         if *dry_run || planned == 0 {
-            self.conclude(&report, &plan.problems)?;
+            self.conclude(report, &plan.problems)?;
             return Ok(if plan.problems.is_empty() { Status::Success } else { Status::Usage });
         }
         if !confirmed(self.args, &format!("Restore {}?", count(planned, "path")))? {
@@ -167,7 +170,7 @@ impl<'a> Undo<'a> {
         let label = Label { call: format!("weave undo {}", save.id()), ..Label::default() };
         let Restored { restored, problems, undo_id, .. } =
             self.store.restore(plan, &label, deadline())?;
-        report.restored = restored.iter().map(|path| path.display().to_string()).collect();
+        report.restored = texts(&restored);
         report.undo_id = undo_id;
         if !json && !restored.is_empty() {
             say!("{GOOD}Restored {}.{GOOD:#}", count(restored.len(), "path"));
@@ -176,7 +179,7 @@ impl<'a> Undo<'a> {
             }
             self.mention_committed(save);
         }
-        self.conclude(&report, &problems)?;
+        self.conclude(report, &problems)?;
         Ok(if problems.is_empty() { Status::Success } else { Status::Usage })
     }
 
@@ -195,12 +198,12 @@ impl<'a> Undo<'a> {
         if let Some((save, plan)) = chosen {
             report.id = Some(save.id());
             report.files = plan.changes().map(|(path, it, _)| view::file(path, Some(it))).collect();
-            report.new = plan.new.iter().map(|path| path.display().to_string()).collect();
+            (report.new, report.left_out) = (texts(&plan.new), texts(&plan.unseen));
         }
         report
     }
 
-    fn conclude(&self, report: &Report, problems: &[(PathBuf, String)]) -> Outcome<()> {
+    fn conclude(&self, report: Report, problems: &[(PathBuf, String)]) -> Outcome<()> {
         for (path, cause) in problems {
             output::error(format!(
                 "{} cannot be restored: {}",
@@ -210,12 +213,7 @@ impl<'a> Undo<'a> {
         }
         if self.args.json {
             let problem = |(path, cause): &(PathBuf, String)| json!({ "path": path.to_string_lossy(), "cause": cause });
-            let Report { id, dry_run, files, new, restored, undo_id } = report;
-            let problems = Vec::from_iter(problems.iter().map(problem));
-            output::json(&json!({
-                "id": id, "dry_run": dry_run, "files": files, "new": new,
-                "restored": restored, "undo_id": undo_id, "problems": problems,
-            }))?;
+            output::json(&Report { problems: problems.iter().map(problem).collect(), ..report })?;
         }
         Ok(())
     }
@@ -239,7 +237,7 @@ impl<'a> Undo<'a> {
     /// Says why there is nothing to restore, and where else to look.
     fn nothing(&self, chosen: Option<(&Save, &Plan)>) -> Outcome {
         if self.args.json {
-            self.conclude(&self.report(chosen), &[])?;
+            self.conclude(self.report(chosen), &[])?;
             return Ok(Status::Failure);
         }
         let which = if self.args.paths.is_empty() { "" } else { " of these paths" };
@@ -247,7 +245,7 @@ impl<'a> Undo<'a> {
             (Some((save, plan)), _) => {
                 let (id, age) = (save.id(), view::age(save.time()));
                 say!("Nothing to restore: every file{which} in {id} is as it was {age}.");
-                self.view.show_new(plan);
+                self.view.show_untouched(plan);
             }
             (None, Some(id)) => self.say_unknown(id),
             (None, None) if self.history.saves.is_empty() => self.say_empty(),
@@ -298,7 +296,7 @@ impl<'a> Undo<'a> {
         say!("Nothing is saved for {}.", short(&self.history.root, host));
         say!("weave saves files where its hook runs and the policy has `undo: true`.");
         let newest = self.history.elsewhere.iter().rev();
-        let others = itertools::Itertools::unique_by(newest, |save| &save.project);
+        let others = newest.unique_by(|save| &save.project);
         for (position, save) in others.take(SHOWN).enumerate() {
             if position == 0 {
                 say!("\nOther projects have saves. Run `weave undo --list` there:");
@@ -308,12 +306,19 @@ impl<'a> Undo<'a> {
     }
 }
 
-#[derive(Default)]
+/// What `--json` prints of a restore.
+#[derive(Default, Serialize)]
 struct Report {
     id: Option<String>,
     dry_run: bool,
-    files: Vec<serde_json::Value>,
+    files: Vec<Value>,
     new: Vec<String>,
+    left_out: Vec<String>,
     restored: Vec<String>,
     undo_id: Option<String>,
+    problems: Vec<Value>,
+}
+
+fn texts<'p>(paths: impl IntoIterator<Item = &'p PathBuf>) -> Vec<String> {
+    paths.into_iter().map(|path| path.display().to_string()).collect()
 }

@@ -1,10 +1,12 @@
-//! Whether the hook could write its log and state. The trial leaves nothing behind.
+//! Whether the hook could write its log, state and saves. The trial leaves nothing behind.
 
 use std::fs;
 
 use super::Diagnosis;
+use crate::gate::Gate;
 use crate::state::log;
 use crate::system::Host;
+use crate::undo::{Settings, Store};
 
 pub(crate) fn fault(host: &Host) -> Option<Diagnosis> {
     let log = log::path(host);
@@ -25,4 +27,21 @@ pub(crate) fn fault(host: &Host) -> Option<Diagnosis> {
     let what = "the log or state cannot be written, so calls go unrecorded or uncounted";
     let fix = format!("Make {path} writable, or move it away.");
     Some(Diagnosis::fault(format!("{what}: {path}: {error}"), fix))
+}
+
+/// What keeps the undo store from taking saves, or from letting them go.
+pub(crate) fn undo(gate: &Gate) -> Vec<Diagnosis> {
+    let (host, mut findings) = (gate.host(), Vec::new());
+    if let Err(error) = Settings::read(host) {
+        let message = format!("no old save is deleted while the settings are broken: {error}");
+        findings.push(Diagnosis::warning(message, "Mend or remove the file."));
+    }
+    if gate.layers().iter().any(|layer| layer.policy.saves())
+        && let Some(dir) = Store::new(host).unwritable_dir()
+    {
+        let dir = host.shorten(&dir);
+        let message = format!("nothing is saved for `weave undo`, since {dir} cannot be written");
+        findings.push(Diagnosis::fault(message, format!("Make {dir} a writable directory.")));
+    }
+    findings
 }

@@ -8,15 +8,17 @@ use super::guarded::GuardedDirs;
 use crate::model::{Certainty, Command, Decision, Finding, Op, Sketch};
 use crate::policy::Policy;
 use crate::policyset::PathRule;
+use crate::system::host::UNDO_DIR;
 use crate::system::limits::policy::FILE_BYTES;
 use crate::system::{FileNames, Host, files, path};
 
 const FILE_RULE: &str = "weave guards its policies, its state and the settings that run it";
 const COMMAND_RULE: &str = "only the user changes how weave itself works";
+const STORE_RULE: &str = "the undo store holds copies of files that any policy may protect";
 const ADVICE: &str = "Tell the user what you need, and leave that step to them.";
 
 /// The leading words of commands that change weave itself.
-const COMMANDS: [(&[&str], Decision); 10] = [
+const COMMANDS: [(&[&str], Decision); 11] = [
     (&["weave", "approve"], Decision::Deny),
     (&["weave", "reset"], Decision::Deny),
     (&["weave", "disable"], Decision::Deny),
@@ -24,6 +26,8 @@ const COMMANDS: [(&[&str], Decision); 10] = [
     (&["weave", "init"], Decision::Deny),
     // A forged event could restart a limit.
     (&["weave", "hook"], Decision::Ask),
+    // It shows the saves of every conversation, and can overwrite any file with one.
+    (&["weave", "undo"], Decision::Ask),
     (&["weave", "policy", "init"], Decision::Ask),
     (&["weave", "policy", "import"], Decision::Ask),
     (&["cargo", "uninstall", "weave-ward"], Decision::Ask),
@@ -91,6 +95,10 @@ fn ruling(decision: Decision, text: &str) -> Finding {
     Finding::built_in(decision, format!("self-protection: {text}")).advising(ADVICE)
 }
 
+pub(super) fn store_denial() -> Finding {
+    ruling(Decision::Deny, STORE_RULE)
+}
+
 /// Asks if a guarded file is `affected`.
 pub(super) fn ask_if(affected: bool) -> Finding {
     if affected { ruling(Decision::Ask, FILE_RULE) } else { Finding::default() }
@@ -122,14 +130,40 @@ impl FileJudge<'_> {
     /// The rules for the guarded files that the effect could change below `dir`.
     pub(super) fn guard_rules(&self, dir: &Path) -> Vec<&PathRule> {
         if !self.guards() {
-            return Vec::new();
+            return self.store_below(dir).into_iter().collect();
         }
         let holds_copies = self.is_scratch(dir) || self.manner == Manner::Retiring;
         self.guarded_files().filter(|rule| !(holds_copies && rule.pattern.floats)).collect()
     }
 
     pub(super) fn guarded(&self, names: &FileNames) -> Finding {
+        if self.reads_store(names) {
+            return store_denial();
+        }
         ask_if(self.changes_guarded_file(names) || self.cuts_off(names))
+    }
+
+    fn store_rule(&self) -> Option<&PathRule> {
+        if self.op != Op::Read || self.judge.layers.is_empty() {
+            return None;
+        }
+        Some(self.judge.guard.store(self.judge.policies))
+    }
+
+    /// The rule for the undo store, if a read of all that is in `dir` would come upon it.
+    fn store_below(&self, dir: &Path) -> Option<&PathRule> {
+        let (rule, dir) = (self.store_rule()?, self.judge.volume.key(dir));
+        if rule.pattern.takes_all_of(&dir) || rule.pattern.reaches_below(&dir) {
+            Some(rule)
+        } else {
+            None
+        }
+    }
+
+    pub(super) fn reads_store(&self, names: &FileNames) -> bool {
+        // Nearly every read ends at the name, and so pays nothing for the rule.
+        names.keys().any(|key| key.start.contains(UNDO_DIR))
+            && self.store_rule().is_some_and(|rule| rule.meets(names))
     }
 
     pub(super) fn changes_guarded_file(&self, names: &FileNames) -> bool {

@@ -26,6 +26,8 @@ pub(crate) struct Guard {
     /// The settings that are guarded at any depth.
     floating: OnceLock<Vec<PathRule>>,
     directories: OnceLock<GuardedDirs>,
+    /// The undo store, which may not even be read.
+    store: OnceLock<PathRule>,
 }
 
 /// The directories that are named in the globs which match at any depth.
@@ -39,8 +41,8 @@ pub(super) struct GuardedDirs {
 
 impl Guard {
     pub(crate) fn new(settings: Settings) -> Self {
-        let (placed, floating, directories) = Default::default();
-        Self { settings, placed, floating, directories }
+        let (placed, floating, directories, store) = Default::default();
+        Self { settings, placed, floating, directories, store }
     }
 
     pub(super) fn files(&self, policies: &PolicySet) -> impl Iterator<Item = &PathRule> + use<'_> {
@@ -58,6 +60,14 @@ impl Guard {
         let is_needed = names.is_partial() || rows.flat_map(|(_, files)| *files).any(is_like);
         let floating = if is_needed { self.floating(policies) } else { &[] };
         self.placed(policies).iter().chain(floating)
+    }
+
+    pub(super) fn store(&self, policies: &PolicySet) -> &PathRule {
+        self.store.get_or_init(|| {
+            let anchor = policies.anchor(&policies.project);
+            let pattern = PathPattern::tree(&policies.host.undo_dir(), &anchor);
+            PathRule { decision: Decision::Deny, ..asking(pattern) }
+        })
     }
 
     fn placed(&self, policies: &PolicySet) -> &[PathRule] {

@@ -241,6 +241,7 @@ impl Visitor for TreeSearch<'_> {
             || self.met_above(&names).next().is_some()
             || self.default_matters(&names, |rule| rule.meets(&names))
             || self.is_guarded_link(entry, &names)
+            || self.files.reads_store(&names)
     }
 
     fn visit(&mut self, entry: &Entry) -> ControlFlow<()> {
@@ -251,7 +252,9 @@ impl Visitor for TreeSearch<'_> {
         }
         let rulings = self.layers_at(&names).map(|layer| files.ruling(layer, &names));
         let guarded = files.changes_guarded_file(&names) || self.is_guarded_link(entry, &names);
-        let ruling = Finding::strictest(rulings).or_stricter(guard::ask_if(guarded));
+        let built_in =
+            if files.reads_store(&names) { guard::store_denial() } else { guard::ask_if(guarded) };
+        let ruling = Finding::strictest(rulings).or_stricter(built_in);
         let finding = files.judged(names, ruling);
         if let (Some(stopped), true) = (&mut self.stopped, finding.objects())
             && let Some(file) = finding.trail.file.clone()

@@ -3,6 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+/// The undo store's name in the state directory.
+pub(crate) const UNDO_DIR: &str = "undo";
+
 /// A home directory and environment. Nothing else in the library reads the process's own, so
 /// one program can decide for several accounts and tests need no global state.
 #[derive(Debug, Clone)]
@@ -73,6 +76,11 @@ impl Host {
     /// Where the log, counters and approvals live.
     pub(crate) fn state_dir(&self) -> PathBuf {
         self.dir("XDG_STATE_HOME", ".local/state").join("weave")
+    }
+
+    /// Where the saves of `weave undo` live.
+    pub(crate) fn undo_dir(&self) -> PathBuf {
+        self.state_dir().join(UNDO_DIR)
     }
 
     /// Makes a path as a person or tool spelled it absolute. `..` stays, because what it means

@@ -159,8 +159,8 @@ impl<'a> Capture<'a> {
         if paths.is_empty() && self.occasion == Occasion::Prompt {
             paths.push(self.project);
         }
-        let known: HashSet<&PathBuf> = self.left_out.iter().map(|(path, _)| path).collect();
-        paths.retain(|path| !known.contains(&path.to_path_buf()));
+        let known: HashSet<&Path> = self.left_out.iter().map(|(path, _)| path.as_path()).collect();
+        paths.retain(|path| !known.contains(path));
         self.left_out.extend(paths.into_iter().map(|path| (path.to_owned(), cause.clone())));
         Saved { id: None, files: 0, left_out: self.left_out }
     }

@@ -9,7 +9,7 @@ use std::fs::{self, OpenOptions};
 use std::io::{self, Write};
 use std::path::Path;
 use std::rc::Rc;
-use std::time::{Instant, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use blake3::Hash;
 
@@ -18,19 +18,22 @@ use super::entry::{self, Content};
 use super::pack;
 use super::record::{self, Slot};
 use super::settings::Settings;
-use super::store::{self, Area, Hold, Store};
+use super::store::{self, AREAS, Area, Hold, Store};
 use crate::system::limits::saves::SAVE_BYTES;
-use crate::system::limits::saves::{EVICTION_INTERVAL, EVICTION_TIME};
-use crate::system::{files, platform};
+use crate::system::limits::saves::{EVICTION_INTERVAL, EVICTION_PAUSE, EVICTION_TIME};
+use crate::system::{encoding, files, platform};
 
 /// What a file is taken to occupy at least.
 const BLOCK_BYTES: u64 = 4096;
 const TALLY_BYTES: u64 = 16 << 20;
 
 /// The `tally` file, which spares a save from measuring the store.
+#[derive(Default)]
 struct Tally {
+    /// When eviction last ended, and when it last gave up, in nanoseconds since 1970.
     evicted: u64,
-    /// Never less than the store holds.
+    failed: u64,
+    /// Never less than the store holds, once eviction has run.
     bytes: u64,
 }
 
@@ -39,7 +42,6 @@ struct Tally {
 #[derive(Default)]
 struct Marks {
     hashes: HashSet<u64>,
-    bytes: u64,
 }
 
 impl Marks {
@@ -56,18 +58,28 @@ impl Marks {
 impl Store {
     /// Notes that a file of this size is about to be added.
     pub(super) fn count(&self, bytes: u64) -> io::Result<()> {
-        let mut options = OpenOptions::new();
-        platform::private_file(&mut options).read(true).append(true).create(true);
-        let line = format!("{}\n", bytes.next_multiple_of(BLOCK_BYTES));
-        options.open(self.root().join("tally"))?.write_all(line.as_bytes())
+        self.note("bytes", bytes.next_multiple_of(BLOCK_BYTES))
     }
 
-    fn tally(&self) -> Option<Tally> {
-        let text = files::read(&self.root().join("tally"), TALLY_BYTES).ok()?;
-        let mut lines = str::from_utf8(&text).ok()?.lines();
-        let evicted = lines.next()?.strip_prefix("evicted ")?.parse().ok()?;
-        let bytes = lines.try_fold(0, |sum: u64, line| sum.checked_add(line.parse().ok()?))?;
-        Some(Tally { evicted, bytes })
+    fn note(&self, key: &str, number: u64) -> io::Result<()> {
+        let mut options = OpenOptions::new();
+        platform::private_file(&mut options).read(true).append(true).create(true);
+        options.open(self.root().join("tally"))?.write_all(format!("{key} {number}\n").as_bytes())
+    }
+
+    /// One that is missing or damaged makes eviction due, which counts anew.
+    fn tally(&self) -> Tally {
+        let mut tally = Tally::default();
+        let Ok(text) = files::read(&self.root().join("tally"), TALLY_BYTES) else { return tally };
+        for line in encoding::decode(&text).lines() {
+            match line.split_once(' ').map(|(key, number)| (key, number.parse())) {
+                Some(("evicted", Ok(time))) => tally.evicted = time,
+                Some(("failed", Ok(time))) => tally.failed = time,
+                Some(("bytes", Ok(bytes))) => tally.bytes = tally.bytes.saturating_add(bytes),
+                _ => tally.evicted = 0,
+            }
+        }
+        tally
     }
 
     /// Before a save. It fails only if eviction has fallen far behind, so that the store cannot
@@ -80,23 +92,29 @@ impl Store {
             Err(error) => (Settings::default(), format!("mend {error}")),
         };
         let most = settings.bytes().saturating_add(2 * SAVE_BYTES.most() as u64);
-        if self.tally().is_some_and(|tally| tally.bytes > most) {
+        if self.tally().bytes > most {
             return Err(io::Error::other(format!("it is full; {remedy}")));
         }
         Ok(())
     }
 
-    /// Does nothing while another process uses the store; what fails is tried at the next save.
-    /// With unreadable settings nothing goes, since they may be meant to keep more.
+    /// Does nothing while another process uses the store. With unreadable settings nothing goes,
+    /// since they may be meant to keep more.
     pub(super) fn evict_if_due(&self, deadline: Instant) {
         let Ok(settings) = Settings::read(&self.host) else { return };
-        let now = entry::nanos(SystemTime::now());
-        let is_due = self.tally().is_none_or(|Tally { evicted, bytes }| {
-            bytes > settings.bytes()
-                || u128::from(now.abs_diff(evicted)) > EVICTION_INTERVAL.as_nanos()
-        });
-        if is_due && let Ok(_lock) = self.lock(Hold::Alone, Instant::now()) {
-            let _ = self.evict(settings, deadline.min(Instant::now() + EVICTION_TIME));
+        let (tally, now) = (self.tally(), entry::nanos(SystemTime::now()));
+        let since = |time: u64| Duration::from_nanos(now.abs_diff(time));
+        let is_due = tally.bytes > settings.bytes() || since(tally.evicted) > EVICTION_INTERVAL;
+        // A large save leaves no time, and the next one begins with this.
+        let has_time = Instant::now() + EVICTION_TIME / 4 < deadline;
+        if is_due
+            && has_time
+            && since(tally.failed) > EVICTION_PAUSE
+            && let Ok(_lock) = self.lock(Hold::Alone, Instant::now())
+            && self.evict(settings, deadline.min(Instant::now() + EVICTION_TIME)).is_err()
+        {
+            // If even this fails, the next save tries again.
+            let _ = self.note("failed", now);
         }
     }
 
@@ -117,7 +135,7 @@ impl Store {
             return Ok(());
         }
         let _lock = self.lock(Hold::Alone, deadline)?;
-        for area in [Area::Saves, Area::Objects, Area::Packs, Area::Scratch] {
+        for area in AREAS {
             self.empty(area)?;
         }
         remove(&self.root().join("tally"))
@@ -151,7 +169,7 @@ impl Store {
         self.sweep_packs(&marks, deadline)?;
 
         let (now, mut tally) = (entry::nanos(SystemTime::now()), self.stage()?);
-        tally.write_all(format!("evicted {now}\n{}\n", self.measure()?.1).as_bytes())?;
+        tally.write_all(format!("evicted {now}\nbytes {}\n", self.measure()?.1).as_bytes())?;
         // Without a sync: if a power cut takes it, the next save evicts and counts anew.
         tally.persist(self.root().join("tally"))?;
         Ok(old.len() + surplus.len())
@@ -184,7 +202,7 @@ impl Store {
             pack::cost(*content)
         };
         // A file may hold the very text of a part, so its mark does not say that the part was read.
-        let (mut marks, mut read) = (Marks::default(), HashSet::new());
+        let (mut marks, mut read, mut bytes) = (Marks::default(), HashSet::new(), 0);
         for (position, (mut contents, own_parts, own_bytes)) in heads.into_iter().enumerate().rev()
         {
             in_time(deadline)?;
@@ -195,8 +213,8 @@ impl Store {
             }
             let new: HashSet<Content> =
                 contents.into_iter().filter(|c| !marks.has(&c.hash)).collect();
-            marks.bytes += own_bytes + new.iter().map(cost).sum::<u64>();
-            if marks.bytes > settings.bytes() / 10 * 9 && position + 1 < slots.len() {
+            bytes += own_bytes + new.iter().map(cost).sum::<u64>();
+            if bytes > settings.bytes() / 10 * 9 && position + 1 < slots.len() {
                 return Ok((marks, slots.split_at(position + 1).0));
             }
             marks.hashes.extend(new.iter().map(|content| Marks::key(&content.hash)));

@@ -25,6 +25,11 @@ impl Selection {
     pub(crate) fn takes(&self, path: &Path) -> bool {
         self.0.is_empty() || self.0.iter().any(|named| path.starts_with(named))
     }
+
+    /// Whether it takes `path` or anything in it.
+    pub(super) fn meets(&self, path: &Path) -> bool {
+        self.takes(path) || self.0.iter().any(|named| named.starts_with(path))
+    }
 }
 
 /// What has become of a path since it was saved.
@@ -54,6 +59,8 @@ pub(crate) struct Plan {
     pub(super) steps: BTreeMap<PathBuf, Step>,
     /// Made since a checkpoint. They are left alone.
     pub(crate) new: BTreeSet<PathBuf>,
+    /// Left out of a checkpoint, so not known to be as they were.
+    pub(crate) unseen: BTreeSet<PathBuf>,
     /// What cannot be restored, and why.
     pub(crate) problems: Vec<(PathBuf, String)>,
     pub(super) contents: Contents,
@@ -73,6 +80,7 @@ impl Store {
             project: save.project.clone(),
             steps: BTreeMap::new(),
             new: BTreeSet::new(),
+            unseen: BTreeSet::new(),
             problems: Vec::new(),
             contents: Contents::default(),
             scratch: Vec::new(),
@@ -85,6 +93,7 @@ impl Store {
             plan.problems.push((self.record_path(&save.slot), cause));
         }
         let mut entries = record.entries;
+        // A lost entry would pass for a clean file, and the commit would overwrite its work.
         if save.occasion() == Occasion::Prompt && is_whole {
             self.complete_checkpoint(save, &mut entries, selection, &mut plan, deadline)?;
         }

@@ -24,7 +24,7 @@ impl Default for Settings {
 }
 
 impl Settings {
-    pub(crate) fn path(host: &Host) -> PathBuf {
+    fn path(host: &Host) -> PathBuf {
         host.config_dir().join("undo.json")
     }
 
@@ -59,7 +59,7 @@ impl Settings {
         Duration::from_secs(self.days.saturating_mul(24 * 3600))
     }
 
-    pub(super) fn bytes(self) -> u64 {
+    pub(crate) fn bytes(self) -> u64 {
         self.mib.saturating_mul(1 << 20)
     }
 }

@@ -11,6 +11,8 @@ use crate::system::limits::saves::LOCK_WAIT;
 use crate::system::{Host, platform};
 
 const FORMAT: &str = "v1";
+/// In the order in which they can be emptied.
+pub(super) const AREAS: [Area; 4] = [Area::Saves, Area::Objects, Area::Packs, Area::Scratch];
 
 /// Nothing in it is changed in place. A file is written under `tmp`, synced and then renamed, and
 /// a save's record comes after the contents that it names, so a kill can only leave a surplus.
@@ -42,7 +44,7 @@ pub(super) struct Lock(#[expect(dead_code, reason = "held until dropped")] File)
 
 impl Store {
     pub(crate) fn new(host: &Host) -> Self {
-        Self { host: host.clone(), root: host.state_dir().join("undo").join(FORMAT) }
+        Self { host: host.clone(), root: host.undo_dir().join(FORMAT) }
     }
 
     pub(crate) fn root(&self) -> &Path {
@@ -60,10 +62,19 @@ impl Store {
 
     /// Makes whatever is missing of the store's directories.
     pub(super) fn create(&self) -> io::Result<()> {
-        for area in [Area::Saves, Area::Objects, Area::Packs, Area::Scratch] {
+        for area in AREAS {
             create_dir(&self.dir(area))?;
         }
         Ok(())
+    }
+
+    /// The first of its directories, or of those above, in which nothing can be written.
+    pub(crate) fn unwritable_dir(&self) -> Option<PathBuf> {
+        AREAS.into_iter().find_map(|area| {
+            let dir = self.dir(area);
+            let nearest = dir.ancestors().find(|dir| dir.symlink_metadata().is_ok())?;
+            if platform::is_writable_dir(nearest) { None } else { Some(nearest.to_owned()) }
+        })
     }
 
     pub(super) fn lock(&self, hold: Hold, deadline: Instant) -> io::Result<Lock> {

@@ -17,7 +17,7 @@ use crate::system::folder::Attributes;
 use crate::system::generated::Worth;
 use crate::system::git::{Checkout, Committed, Repository};
 use crate::system::survey::Survey;
-use crate::system::{Git, files};
+use crate::system::{Git, files, platform};
 
 /// What a project held at a prompt.
 #[derive(Debug)]
@@ -105,15 +105,15 @@ impl Store {
         let takes = |path: &Path| {
             path.starts_with(&save.project) && selection.takes(path) && !turn.had_work(path)
         };
+        let unseen = entries.iter().filter(|entry| entry.node == Node::Unseen);
+        plan.unseen.extend(unseen.map(|entry| entry.path.clone()));
+        self.add_saved_since(save, &plan.unseen, entries)?;
         for (top, commit) in &turn.commits {
             let Some(commit) = commit else { continue };
             let git = Git::new(Some(&self.host), deadline);
             match self.committed(&git, top, commit, &takes, plan) {
-                Some(committed) => entries.extend(committed),
-                None => {
-                    let cause = format!("git cannot give back the files of commit {commit:.12}");
-                    plan.problems.push((top.clone(), cause));
-                }
+                Ok(committed) => entries.extend(committed),
+                Err(error) => plan.problems.push((top.clone(), error.to_string())),
             }
         }
         let has_commit = |path: &Path| path.ancestors().any(|top| turn.commit(top).is_some());
@@ -121,13 +121,18 @@ impl Store {
             let now = Survey::take(&save.project, &self.host, deadline).files.into_keys();
             plan.new.extend(now.filter(|path| !has_commit(path)));
         }
-        self.add_saved_since(save, entries)?;
         let known: HashSet<&Path> = entries.iter().map(|entry| entry.path.as_path()).collect();
-        let is_generated = |path: &Path| {
+        let is_work = |path: &Path| {
             let inside = path.strip_prefix(&save.project).unwrap_or(path);
-            Worth::by_names(inside) == Worth::Generated
+            match Worth::by_names(inside) {
+                Worth::Work => true,
+                // A checkpoint passes over much of this, so only its time tells.
+                Worth::Doubtful => changed_at(path).is_some_and(|time| time >= save.time()),
+                Worth::Generated => false,
+            }
         };
-        plan.new.retain(|path| takes(path) && !known.contains(&**path) && !is_generated(path));
+        plan.new.retain(|path| takes(path) && !known.contains(&**path) && is_work(path));
+        plan.unseen.retain(|path| selection.meets(path) && !known.contains(&**path));
         Ok(())
     }
 
@@ -139,20 +144,21 @@ impl Store {
         commit: &str,
         takes: &dyn Fn(&Path) -> bool,
         plan: &mut Plan,
-    ) -> Option<Vec<Entry>> {
-        self.create().ok()?;
-        let scratch = tempfile::tempdir_in(self.dir(Area::Scratch)).ok()?;
-        let repository = repository(top, scratch.path())?;
-        let checkout = Checkout::new(git, &repository, commit, scratch.path())?;
-        plan.new.extend(checkout.others()?.into_iter().map(|name| top.join(name)));
-        let mut names = checkout.changed()?;
+    ) -> io::Result<Vec<Entry>> {
+        let lost = || io::Error::other(format!("git cannot give back commit {commit:.12}"));
+        self.create()?;
+        let scratch = tempfile::tempdir_in(self.dir(Area::Scratch))?;
+        let repository = repository(top, scratch.path()).ok_or_else(lost)?;
+        let checkout = Checkout::new(git, &repository, commit, scratch.path()).ok_or_else(lost)?;
+        plan.new.extend(checkout.others().ok_or_else(lost)?.iter().map(|name| top.join(name)));
+        let mut names = checkout.changed().ok_or_else(lost)?;
         names.dedup();
         names.retain(|name| takes(&top.join(name)));
         let mut entries = Vec::new();
         if names.is_empty() {
-            return Some(entries);
+            return Ok(entries);
         }
-        for (name, committed) in names.iter().zip(checkout.write(&names)?) {
+        for (name, committed) in names.iter().zip(checkout.write(&names).ok_or_else(lost)?) {
             let path = top.join(name);
             let node = match committed {
                 Committed::Written(file) => committed_node(&path, &file, &file, plan),
@@ -170,13 +176,22 @@ impl Store {
             }
         }
         plan.scratch.push(scratch);
-        Some(entries)
+        Ok(entries)
     }
 
     /// A checkpoint holds neither what lies outside the project nor what it had to leave out. The
     /// first later save of such a file does, if the file had not changed in between.
-    fn add_saved_since(&self, save: &Save, entries: &mut Vec<Entry>) -> io::Result<()> {
-        let held = entries.iter().filter(|entry| entry.node.is_saved());
+    fn add_saved_since(
+        &self,
+        save: &Save,
+        unseen: &BTreeSet<PathBuf>,
+        entries: &mut Vec<Entry>,
+    ) -> io::Result<()> {
+        let is_beyond = |path: &Path| {
+            !path.starts_with(&save.project) || path.ancestors().any(|dir| unseen.contains(dir))
+        };
+        let held =
+            entries.iter().filter(|it| it.node.is_saved() || matches!(it.node, Node::Parent(_)));
         let mut known: HashSet<PathBuf> = held.map(|entry| entry.path.clone()).collect();
         let conversation = self.read_head(&save.slot)?.label.conversation;
         for slot in self.slots(&save.slot.shelf)? {
@@ -187,17 +202,22 @@ impl Store {
             if record.label.conversation != conversation {
                 continue;
             }
-            for entry in record.entries {
-                let is_older = entry.node.stamp().is_some_and(|it| it.changed < save.slot.nanos);
-                if matches!(entry.node, Node::Parent(_)) {
-                    entries.insert(0, entry);
-                } else if known.insert(entry.path.clone()) && is_older {
+            for entry in record.entries.into_iter().filter(|entry| is_beyond(&entry.path)) {
+                let is_as_then = match entry.node.stamp() {
+                    Some(stamp) => stamp.changed < save.slot.nanos,
+                    None => !entry.node.is_saved(),
+                };
+                if known.insert(entry.path.clone()) && is_as_then {
                     entries.push(entry);
                 }
             }
         }
         Ok(())
     }
+}
+
+fn changed_at(path: &Path) -> Option<SystemTime> {
+    platform::changed_at(&fs::symlink_metadata(path).ok()?)
 }
 
 /// A submodule's history outlasts its directory. It is then compared with an empty one.

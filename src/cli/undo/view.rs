@@ -1,5 +1,6 @@
 //! Saves, paths and times in the words of `weave undo`.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -10,7 +11,7 @@ use crate::cli::output::{BAD, BOLD, DIM, WARN, say, short};
 use crate::system::{Host, escape};
 use crate::undo::{Change, Label, Occasion, Plan, Save};
 
-const SHOWN_NEW_FILES: usize = 20;
+const SHOWN_UNTOUCHED: usize = 20;
 
 pub(super) struct View<'a> {
     pub(super) host: &'a Host,
@@ -60,28 +61,34 @@ impl View<'_> {
             Some(_) => WARN,
         };
         let slash = if is_directory { "/" } else { "" };
-        format!("{style}{:9}{style:#}  {}{slash}", state(change), self.path(path))
+        format!("{style}{:10}{style:#}  {}{slash}", state(change), self.path(path))
     }
 
     pub(super) fn show_plan(&self, plan: &Plan) {
         for (path, change, is_directory) in plan.changes() {
             say!("  {}", self.row(path, Some(change), is_directory));
         }
-        self.show_new(plan);
+        self.show_untouched(plan);
         if !plan.is_empty() {
             say!();
         }
     }
 
-    pub(super) fn show_new(&self, plan: &Plan) {
-        if !plan.new.is_empty() {
-            say!("\nNew since then, and left alone:");
+    /// What a checkpoint says nothing of.
+    pub(super) fn show_untouched(&self, plan: &Plan) {
+        self.show_some("New since then, and left alone:", &plan.new);
+        self.show_some("Not in the checkpoint, and left alone:", &plan.unseen);
+    }
+
+    fn show_some(&self, title: &str, paths: &BTreeSet<PathBuf>) {
+        if !paths.is_empty() {
+            say!("\n{title}");
         }
-        for path in plan.new.iter().take(SHOWN_NEW_FILES) {
+        for path in paths.iter().take(SHOWN_UNTOUCHED) {
             say!("  {}", self.path(path));
         }
-        if plan.new.len() > SHOWN_NEW_FILES {
-            say!("  {DIM}and {} more; --json lists all{DIM:#}", plan.new.len() - SHOWN_NEW_FILES);
+        if paths.len() > SHOWN_UNTOUCHED {
+            say!("  {DIM}and {} more; --json lists all{DIM:#}", paths.len() - SHOWN_UNTOUCHED);
         }
     }
 }
@@ -118,13 +125,14 @@ pub(super) fn age(time: SystemTime) -> String {
     format!("{} ago", count(number, unit))
 }
 
-pub(in crate::cli) fn count(number: usize, noun: &str) -> String {
+pub(super) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
-pub(in crate::cli) fn size(bytes: u64) -> String {
+pub(super) fn size(bytes: u64) -> String {
     match bytes {
         0..0x10_0000 => format!("{} KiB", bytes.div_ceil(1024)),
-        _ => format!("{:.1} MiB", bytes as f64 / f64::from(1 << 20)),
+        0x10_0000..0x4000_0000 => format!("{:.1} MiB", bytes as f64 / f64::from(1 << 20)),
+        _ => format!("{:.1} GiB", bytes as f64 / f64::from(1 << 30)),
     }
 }

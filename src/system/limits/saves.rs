@@ -32,9 +32,11 @@ pub(crate) const KEPT_MIB: u64 = 2048;
 pub(crate) const SETTINGS_BYTES: u64 = 64 << 10;
 /// How often a store that is within its size is searched for old saves.
 pub(crate) const EVICTION_INTERVAL: Duration = Duration::from_secs(24 * 3600);
-/// What a hook spends on eviction. The next save goes on with the rest.
+/// What a hook spends on eviction. A later save goes on with the rest.
 pub(crate) const EVICTION_TIME: Duration = Duration::from_millis(600);
-/// How long `weave undo` waits for git, or for another process that uses the store.
+/// How long hooks leave it be after it has failed or run out of time.
+pub(crate) const EVICTION_PAUSE: Duration = Duration::from_secs(30);
+/// How long `weave undo` may take for one step, such as asking git or restoring.
 pub(crate) const COMMAND_TIME: Duration = Duration::from_secs(3600);
 /// How long it waits for the store's lock, which a stopped process may hold for ever.
 pub(crate) const LOCK_WAIT: Duration = Duration::from_secs(30);
