@@ -7,10 +7,12 @@ mod environments;
 mod git_files;
 mod machine;
 mod programs;
+mod proof;
 mod shell;
 mod sql;
 
 pub(crate) use self::programs::{Coverage, checks, coverage};
+pub(crate) use self::proof::prove;
 use crate::model::{Analysis, Call, Certainty, Effect};
 use crate::system::{Budget, Host};
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::checks;
+use super::{checks, grants};
 use crate::classify::Class;
 use crate::model::effect::Op::{Delete, Write};
 use crate::model::{Abilities, Decision, EventKind, Granting, TranscriptFormat, Unseen};
@@ -140,7 +140,7 @@ fn holding(policy: &Policy, harness: &Abilities, section: SectionKind, key: Key)
         Key::ProtectedBranches => {
             full("for git commands that a call runs, if a rule names `git_protected_branch`")
         }
-        Key::AutoApprove => none("no call is granted"),
+        Key::AutoApprove => grants::holding(harness),
         Key::Undo => none("no file is saved"),
     }
 }

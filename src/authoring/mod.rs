@@ -5,6 +5,7 @@ mod command_flaws;
 pub(crate) mod enforcement;
 mod export;
 mod flaws;
+pub(crate) mod grants;
 pub(crate) mod import;
 pub(crate) mod layout;
 pub(crate) mod lint;

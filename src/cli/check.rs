@@ -45,5 +45,5 @@ pub(super) fn run(args: Args, host: &Host) -> Outcome {
         Subject::Egress { class } => ask(Question::Egress(class)),
     };
     let subject = verdict.findings.first().map_or("", |finding| &finding.action);
-    dry_run::report(&gate, subject, &verdict, args.options.json)
+    dry_run::report(&gate, subject, &verdict, None, args.options.json)
 }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::output::{self, BOLD, DIM, Outcome, say, style};
 use crate::classify;
 use crate::gate::Gate;
-use crate::model::{Confidence, Decision, Finding, Verdict};
+use crate::model::{Citation, Confidence, Decision, Doubt, Finding, Verdict};
 use crate::policy::Policy;
 use crate::policyset::Preset;
 use crate::system::{Host, escape, escape_lines};
@@ -62,7 +62,18 @@ pub(super) fn warn_of_problems(gate: &Gate) {
 }
 
 /// `subject` says in a few words what was asked.
-pub(super) fn report(gate: &Gate, subject: &str, verdict: &Verdict, as_json: bool) -> Outcome {
+pub(super) fn report(
+    gate: &Gate,
+    subject: &str,
+    verdict: &Verdict,
+    grant: Option<Result<Citation, Doubt>>,
+    as_json: bool,
+) -> Outcome {
+    let (granted, withheld) = match grant {
+        Some(Ok(rule)) => (Some(rule), None),
+        Some(Err(Doubt(cause))) => (None, Some(classify::mask(&cause).into_owned())),
+        None => (None, None),
+    };
     warn_of_problems(gate);
     let unruled =
         !gate.has_policy() && verdict.findings.iter().all(|finding| finding.rule.is_none());
@@ -73,6 +84,9 @@ pub(super) fn report(gate: &Gate, subject: &str, verdict: &Verdict, as_json: boo
             "reason": verdict.reason().or(note),
             "rule": verdict.deciding().map(|finding| &finding.rule),
             "effects": verdict.findings.iter().map(effect_json).collect::<Vec<_>>(),
+            "granted": granted.is_some(),
+            "granted_by": granted,
+            "not_granted_because": withheld,
             "understood": verdict.understood,
             "policies": gate.layers().iter().map(|layer| layer.path.to_string_lossy()).collect::<Vec<_>>(),
         }))?;
@@ -99,6 +113,12 @@ pub(super) fn report(gate: &Gate, subject: &str, verdict: &Verdict, as_json: boo
         let asks = verdict.decision == Decision::Ask;
         let label = if asks { "You are asked:" } else { "The agent is told:" };
         say!("\n{DIM}{label}{DIM:#}\n  {}", escape_lines(reason).replace('\n', "\n  "));
+    } else if let Some(rule) = granted {
+        say!("\nGranted, so the harness skips its own prompt.");
+        say!("  {DIM}{}{DIM:#}", escape(&rule.describe(gate.host())));
+    } else if let Some(cause) = withheld {
+        say!("\nNot granted: {}.", escape(&cause));
+        say!("  {DIM}The harness decides whether to ask.{DIM:#}");
     } else if unruled {
         say!("\n{NO_POLICY}");
     }

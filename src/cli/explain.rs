@@ -9,6 +9,7 @@ use super::policy_file::{self, PolicyFile, shown};
 use super::{agent, hazards, trust};
 use crate::authoring::enforcement;
 use crate::authoring::enforcement::KeyStatus;
+use crate::authoring::grants;
 use crate::authoring::summary::{Detail, SummaryRow};
 use crate::harness::Harness;
 use crate::install;
@@ -87,7 +88,11 @@ pub(super) fn run(args: Args, host: &Host) -> Outcome {
 
 fn entries(file: &PolicyFile, target: Option<&Harness>) -> Vec<KeyStatus> {
     let abilities = target.map_or(&enforcement::AT_BEST, |harness| &harness.abilities);
-    enforcement::report(&file.policy, abilities)
+    let mut entries = enforcement::report(&file.policy, abilities);
+    if !file.is_standing {
+        grants::discount(&mut entries);
+    }
+    entries
 }
 
 fn blind_spots(target: Option<&Harness>) -> &'static [&'static str] {

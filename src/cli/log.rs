@@ -145,6 +145,9 @@ fn row(record: &LogRecord, host: &Host, shows_waiting: bool) -> String {
         Decision::Allow => format!("approved as {id}"),
         _ => format!("weave approve {id}"),
     }));
+    if record.granted {
+        notes.push("granted".to_owned());
+    }
     match record.ran {
         Some(true) => notes.push("then ran".to_owned()),
         Some(false) if shows_waiting => notes.push("not seen to run".to_owned()),

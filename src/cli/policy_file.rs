@@ -8,9 +8,9 @@ use annotate_snippets::{AnnotationKind, Origin, Renderer, Snippet};
 use super::output::{Outcome, say};
 use crate::gate::Gate;
 use crate::policy::{self, Diagnostic, Grade, Policy};
-use crate::policyset::extends;
+use crate::policyset::{PolicySet, extends};
 use crate::system::limits::policy::FILE_BYTES;
-use crate::system::{Host, encoding, escape, files};
+use crate::system::{Host, encoding, escape, files, path};
 
 /// A longer line is pointed at but not shown.
 const LONGEST_SHOWN: usize = 2_000;
@@ -21,6 +21,8 @@ pub(super) struct PolicyFile {
     /// The policy that names it under `extends`, if that is how it is found.
     pub(super) extended_by: Option<PathBuf>,
     pub(super) is_preset: bool,
+    /// Whether it is the user or system policy, or is read as a part of one.
+    pub(super) is_standing: bool,
     bytes: Vec<u8>,
 }
 
@@ -77,7 +79,7 @@ impl PolicyFile {
         let bytes =
             read_bytes(&path).map_err(|error| format!("cannot read {}: {error}", shown(&path)))?;
         let policy = Policy::parse(&bytes);
-        Ok(Self { path, policy, extended_by: None, is_preset: false, bytes })
+        Ok(Self { path, policy, extended_by: None, is_preset: false, is_standing: false, bytes })
     }
 
     /// This file, with an error for each entry of `extends` that leads nowhere, and then all that
@@ -86,11 +88,16 @@ impl PolicyFile {
         let here = std::env::current_dir()?;
         let near = |path: &Path| path.strip_prefix(&here).unwrap_or(path).to_owned();
         let ancestry = extends::ancestry(&mut self.policy, &here.join(&self.path), host);
+        let standing = PolicySet::empty(host, &here).with_standing();
+        let real = path::resolve(&here.join(&self.path));
+        let is_standing = standing.layers.iter().any(|layer| path::resolve(&layer.path) == real);
+        self.is_standing = is_standing;
         let bases = ancestry.bases.into_iter().map(|base| Self {
             path: near(&base.path),
             policy: base.policy,
             extended_by: Some(near(&base.named_by)),
             is_preset: base.preset.is_some(),
+            is_standing,
             bytes: base.text.into_owned(),
         });
         Ok([self].into_iter().chain(bases).collect())

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use super::output::{self, BAD, BOLD, DIM, GOOD, Outcome, Status, WARN, say, short};
 use crate::authoring::enforcement;
 use crate::authoring::enforcement::{KeyStatus, Strength};
+use crate::authoring::grants;
 use crate::doctor::{Diagnosis, Gravity, checks};
 use crate::gate::Gate;
 use crate::harness::{Format, Harness, Scope};
@@ -125,9 +126,17 @@ pub(super) fn run(args: Args, host: &Host) -> Outcome {
     Ok(if is_broken { Status::Failure } else { Status::Success })
 }
 
+fn keys(layer: &Layer, harness: &Harness) -> Vec<KeyStatus> {
+    let mut keys = enforcement::report(&layer.policy, &harness.abilities);
+    if !layer.is_standing() {
+        grants::discount(&mut keys);
+    }
+    keys
+}
+
 fn policy_json(layer: &Layer, harnesses: &[&Harness]) -> Value {
-    let keys = |harness: &Harness| enforcement::report(&layer.policy, &harness.abilities);
-    let each: Value = harnesses.iter().map(|h| json!({ "agent": h.id, "keys": keys(h) })).collect();
+    let each: Value =
+        harnesses.iter().map(|h| json!({ "agent": h.id, "keys": keys(layer, h) })).collect();
     json!({
         "path": layer.path.to_string_lossy(),
         "origin": layer.tier,
@@ -150,7 +159,7 @@ fn show_policy(layer: &Layer, harnesses: &[&Harness], host: &Host) {
     };
     say!("  {} {DIM}({origin}){DIM:#}", short(&layer.path, host));
     for harness in harnesses {
-        let keys = enforcement::report(&layer.policy, &harness.abilities);
+        let keys = keys(layer, harness);
         let whole: Vec<_> = keys.iter().filter(|key| key.status == Strength::Enforced).collect();
         say!("    in {BOLD}{}{BOLD:#}", harness.id);
         let sections = whole.chunk_by(|a, b| a.section == b.section).filter_map(|keys| {

@@ -1,6 +1,7 @@
 //! `weave test`: a dry run of one call, or of a table of them.
 
 use std::path::PathBuf;
+use std::time::Instant;
 
 use serde_json::Value;
 
@@ -8,6 +9,8 @@ use super::cases::{self, Case};
 use super::output::Outcome;
 use super::{agent, dry_run};
 use crate::harness::Harness;
+use crate::model::{Doubt, Granting};
+use crate::system::limits::DEADLINE;
 use crate::system::{Host, escape};
 
 #[derive(clap::Args)]
@@ -55,5 +58,10 @@ pub(super) fn run(args: Args, host: &Host) -> Outcome {
     };
     let case = Case { command, tool: args.tool, input: args.input, ..Case::default() };
     let (subject, call) = case.call(&gate, args.agent)?;
-    dry_run::report(&gate, &subject, &gate.decide(&call), args.options.json)
+    let verdict = gate.decide(&call);
+    let mut grant = gate.grant(&call, &verdict, Instant::now() + DEADLINE);
+    if let (Some(Ok(_)), Granting::Never(why)) = (&grant, args.agent.abilities.grant) {
+        grant = Some(Err(Doubt(format!("{} takes no grant, since {why}", args.agent.name))));
+    }
+    dry_run::report(&gate, &subject, &verdict, grant, args.options.json)
 }

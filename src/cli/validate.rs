@@ -9,7 +9,7 @@ use super::output::{self, BAD, BOLD, GOOD, Outcome, Status, WARN, say};
 use super::policy_file::{self, PolicyFile, count};
 use crate::authoring::enforcement::KeyStatus;
 use crate::authoring::layout::{FENCES_FIX, UNFENCED};
-use crate::authoring::{enforcement, lint, team};
+use crate::authoring::{enforcement, grants, lint, team};
 use crate::gate::Gate;
 use crate::policy::{Diagnostic, Grade};
 use crate::system::{Host, escape, path};
@@ -56,6 +56,7 @@ pub(super) fn run(args: Args, host: &Host) -> Outcome {
             let bases = if file.policy.extends.is_empty() { Vec::new() } else { later.collect() };
             let mut found = lint::diagnostics(&file.policy, host, args.portable);
             found.extend(team::diagnostics(&file.policy, &bases, &all));
+            found.extend(grants::diagnostics(&file.policy, file.is_standing));
             found.sort_by_key(|diagnostic| diagnostic.at);
             let mut gaps = enforcement::report(&file.policy, &enforcement::AT_BEST);
             gaps.retain(|entry| entry.status != enforcement::Strength::Enforced);

@@ -203,6 +203,19 @@ impl Admission<'_> {
         true
     }
 
+    /// Only a call that nobody had to approve may skip the harness's own prompt.
+    fn grant(&mut self) {
+        let Exchange { gate, request, deadline, .. } = *self.exchange;
+        if request.can_grant
+            && self.answer.decision == Decision::Allow
+            && self.record.approval.is_none()
+            && let Some(Ok(rule)) = gate.grant(self.call, self.verdict, deadline)
+        {
+            self.answer.grant = true;
+            (self.record.granted, self.record.rule) = (true, Some(rule));
+        }
+    }
+
     fn finish(mut self) -> PreToolAnswer {
         self.record.decision = self.answer.decision;
         if self.needs_ticket() {
@@ -218,6 +231,7 @@ impl Admission<'_> {
             let (Ok(advice) | Err(advice)) = advice;
             self.explain(&advice);
         }
+        self.grant();
         // A verdict never depends on the log.
         if !self.exchange.dry_run
             && let Err(error) = log::append(self.exchange.gate.host(), &self.record)

@@ -58,6 +58,7 @@ pub(super) fn record(gate: &Gate, request: &Request, call: &Call, verdict: &Verd
         rule: verdict.deciding().and_then(|finding| finding.rule.clone()),
         severity: verdict.deciding().map(|finding| finding.severity),
         approval: None,
+        granted: false,
         ran: None,
         asked: None,
         incident: Vec::new(),

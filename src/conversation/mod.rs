@@ -20,6 +20,7 @@ mod usage;
 use std::cell::RefCell;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 use std::time::SystemTime;
 
 use serde_json::Value;
@@ -42,6 +43,8 @@ pub(crate) struct Exchange<'a> {
     /// Nothing is written or used up.
     pub(crate) dry_run: bool,
     pub(crate) fail_closed: bool,
+    /// The search for a grant ends then, with none.
+    pub(crate) deadline: Instant,
     /// What the user will be told.
     pub(crate) notices: RefCell<Vec<String>>,
 }

@@ -2,6 +2,7 @@
 
 mod bounds;
 mod forecast;
+mod grant;
 mod guarded;
 
 use std::path::Path;
@@ -9,7 +10,6 @@ use std::time::Instant;
 
 pub(crate) use self::bounds::Bounds;
 pub(crate) use self::forecast::Forecast;
-use crate::analysis;
 use crate::engine::{Guard, Judge, Keeper, Worded};
 use crate::model::{Call, Finding, Verdict};
 use crate::policy::Policy;
@@ -115,7 +115,7 @@ impl Gate {
         keeper: Option<&dyn Keeper>,
     ) -> Verdict {
         let budget = Budget::until(deadline).with_git(self.host());
-        let analysis = analysis::analyse(call, self.host(), &budget);
+        let analysis = self.analyse(call, &budget);
         let judge = Judge::new(&self.policies, &self.guard, call, &budget, wording);
         judge.keeping(keeper).decide(&analysis, on_deny)
     }

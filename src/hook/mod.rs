@@ -103,7 +103,9 @@ impl Hook {
         let errors = gate.errors();
         let input = || envelope.bare_input();
         let (fail_closed, notices) = (self.fail_closed, Default::default());
-        let exchange = Exchange { gate, request, input: &input, dry_run, fail_closed, notices };
+        let deadline = self.deadline - MARGIN;
+        let exchange =
+            Exchange { gate, request, input: &input, dry_run, fail_closed, deadline, notices };
         let mut answer = exchange.respond(verdict);
         if let Some(error) = errors.first()
             && verdict.is_some()

@@ -7,6 +7,7 @@ pub(crate) mod effect;
 pub(crate) mod event;
 mod excerpt;
 mod flow;
+mod grant;
 pub(crate) mod hazard;
 pub(crate) mod origin;
 pub(crate) mod patch;
@@ -25,6 +26,7 @@ pub(crate) use event::{
 };
 pub(crate) use excerpt::Excerpt;
 pub(crate) use flow::{Flow, Sifting};
+pub(crate) use grant::{Conduct, Doubt, Part, Proof};
 pub(crate) use hazard::Hazard;
 pub(crate) use origin::{Destination, Link, Origin};
 pub(crate) use setting::{Setting, Variables};

@@ -52,6 +52,11 @@ impl Origin {
         self.links().any(|link| matches!(link, Link::Task(_)))
     }
 
+    /// Whether no script or task lies between the call's own text and the effect.
+    pub(crate) fn is_spelled_out(&self) -> bool {
+        self.links().all(|link| matches!(link, Link::Command(_)))
+    }
+
     /// The innermost command that the call itself spells out, which a reason may quote.
     pub(crate) fn command(&self) -> Option<&str> {
         self.links().find_map(|link| match link {

@@ -47,6 +47,9 @@ pub(crate) struct LogRecord {
     /// The id that `weave approve` takes. On an allow, the approval that let the call pass.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) approval: Option<String>,
+    /// The harness was told to skip its own prompt, on the strength of `rule`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) granted: bool,
     /// Of an ask: whether the call was then seen to run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) ran: Option<bool>,

@@ -1,6 +1,7 @@
 //! The machine: its account, files, programs and repositories. Nothing here knows a policy.
 
 pub(crate) mod atomic;
+pub(crate) mod bounds;
 pub(crate) mod budget;
 pub(crate) mod clock;
 pub(crate) mod display;

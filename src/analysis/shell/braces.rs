@@ -21,7 +21,7 @@ impl Atom<'_> {
 
 /// The words that `word` stands for, or `None` if it has no braces. Past the limit there is one
 /// word, which is unknown between its first and last brace.
-pub(super) fn expand(word: &Word) -> Option<Vec<Word>> {
+pub(crate) fn expand(word: &Word) -> Option<Vec<Word>> {
     if !word.pieces.iter().any(|piece| matches!(piece, Piece::Bare(text) if text.contains('{'))) {
         return None;
     }

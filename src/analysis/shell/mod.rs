@@ -5,7 +5,7 @@
 
 mod arithmetic;
 mod assignments;
-mod braces;
+pub(super) mod braces;
 mod builtins;
 mod choices;
 mod conditions;
@@ -35,7 +35,7 @@ mod site;
 mod spelling;
 mod state;
 mod stream;
-mod syntax;
+pub(super) mod syntax;
 mod text;
 mod variables;
 pub(super) mod wildcard;
@@ -53,7 +53,7 @@ pub(super) use self::overlay::{Made, Overlay};
 pub(super) use self::places::FilePlace;
 pub(super) use self::site::{Mount, Site};
 pub(super) use self::spelling::Spelling;
-pub(super) use self::state::ShellState;
+pub(super) use self::state::{Options, ShellState};
 pub(super) use self::stream::Stream;
 pub(super) use self::text::{Provenance, Text, among};
 pub(super) use self::wildcard::Wildcard;

@@ -26,6 +26,7 @@ pub(super) fn run(records: &[LogRecord], host: &Host, json: bool) -> Outcome {
     let count = |decision| records.iter().filter(|record| record.decision == decision).count();
     let [allow, ask, deny] = [Decision::Allow, Decision::Ask, Decision::Deny].map(count);
     let ran = records.iter().filter(|record| record.ran == Some(true)).count();
+    let granted = records.iter().filter(|record| record.granted).count();
     let (mut harnesses, mut rules) = (BTreeMap::<&str, usize>::new(), BTreeMap::new());
     for &LogRecord { ref harness, ref rule, decision, ran, .. } in records {
         *harnesses.entry(harness).or_default() += 1;
@@ -41,7 +42,7 @@ pub(super) fn run(records: &[LogRecord], host: &Host, json: bool) -> Outcome {
     rules.sort_by_key(|fired| Reverse(fired.count));
     if json {
         let stats = json!({
-            "calls": calls, "allow": allow, "ask": ask, "deny": deny, "ran": ran,
+            "calls": calls, "allow": allow, "ask": ask, "deny": deny, "ran": ran, "granted": granted,
             "harnesses": harnesses, "rules": rules,
         });
         say!("{}", super::json_line(&stats)?);
@@ -50,6 +51,9 @@ pub(super) fn run(records: &[LogRecord], host: &Host, json: bool) -> Outcome {
     say!("{BOLD}Calls: {calls}{BOLD:#} ({allow} allowed, {ask} asked about, {deny} denied)");
     for (harness, count) in harnesses {
         say!("{count:7}  {}", escape(harness));
+    }
+    if granted > 0 {
+        say!("\nOf the {allow} that were allowed, {granted} were granted, and needed no prompt.");
     }
     if ask > 0 {
         say!("\nOf the {ask} that were asked about, {ran} then ran.");

@@ -13,7 +13,7 @@ use std::rc::Rc;
 
 use crate::model::Gap;
 use crate::system::Exceeded;
-pub(super) use statements::ShellParser;
+pub(in crate::analysis) use statements::ShellParser;
 
 #[derive(Debug)]
 pub(crate) enum Node {
