@@ -6,6 +6,7 @@ use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use super::Preset;
+use super::discovery::HIDDEN_DIR;
 use crate::model::Decision;
 use crate::policy::diagnostic::{Report, quote};
 use crate::policy::{Located, Policy, Section, SectionKind, words};
@@ -138,10 +139,24 @@ impl Reader<'_> {
             return Err(fault("a policy may open no connection", fix));
         }
         let below_home = ["$HOME/", "${HOME}/"].into_iter().find_map(|it| entry.strip_prefix(it));
-        let path = path::normalize(&match below_home {
-            Some(rest) => self.host.home().join(rest),
-            None => self.host.absolute(dir, entry),
-        });
+        let host = self.host;
+        let from = |dir| match below_home {
+            Some(rest) => path::normalize(&host.home().join(rest)),
+            None => path::normalize(&host.absolute(dir, entry)),
+        };
+        let beside = self.note_file(from(dir))?;
+        // A policy in `.weave` speaks for the directory above, where its patterns start.
+        match dir.parent() {
+            Some(above)
+                if dir.ends_with(HIDDEN_DIR) && !beside.exists() && from(above).exists() =>
+            {
+                self.note_file(from(above))
+            }
+            _ => Ok(beside),
+        }
+    }
+
+    fn note_file(&mut self, path: PathBuf) -> Result<PathBuf, Fault> {
         // A guard on a directory would take in all that is below it.
         if !self.found.files.contains(&path) && !path.is_dir() {
             let within = EXTENDED.check(self.found.files.len() + 1);

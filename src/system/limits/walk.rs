@@ -16,6 +16,8 @@ pub(crate) const GIT_RUNS: usize = 32;
 pub(crate) const GIT_BYTES: usize = 64 << 20;
 /// How many files one question names. The others are taken to differ from what a commit holds.
 pub(crate) const GIT_OPERANDS: usize = 200;
+/// How many other branches a call may have stayed on. Past it, it may be on any, and a commit asks.
+pub(crate) const POSSIBLE_BRANCHES: usize = 16;
 /// For how many directories git lists what is committed. Past it, it lists the whole repository.
 pub(crate) const LISTED_FOLDERS: usize = 3;
 /// How many commits are compared to find a squash or a rebase. Past it, commits count as lost.

@@ -60,6 +60,16 @@ fn without_git_a_named_branch_is_denied_and_an_implied_one_asks() {
     assert_verdicts(&world, "project", "ask git push\nask git commit -m x");
 }
 
+#[rstest]
+#[case::followed(16, "allow")]
+#[case::too_many(17, "ask")]
+fn switches_that_may_not_happen_are_counted(#[case] count: usize, #[case] expected: &str) {
+    let switches =
+        String::from_iter((0..count).map(|it| format!("t{it} && git switch -c b{it}; ")));
+    let command = format!("git switch -c fix; {switches} git commit -m x");
+    assert_eq!(on_main(&[RULE, KEY]).bash(&command), expected);
+}
+
 #[test]
 fn a_trial_repository_in_a_temporary_folder_takes_commits() {
     let (world, scratch) = (on_main(&[RULE, KEY]), tempfile::tempdir().unwrap());

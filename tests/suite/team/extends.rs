@@ -199,6 +199,16 @@ fn reports_list_what_is_extended() {
     assert_eq!(parsed["xWeave"]["extends"], json!(["../base/rules.md", "preset:strict"]));
 }
 
+#[rstest]
+fn a_hidden_policy_finds_its_base(
+    #[values("../../base/rules.md", "../base/rules.md")] entry: &str,
+) {
+    let world = World::new();
+    world.write("project/.weave/WARD.md", extending(entry));
+    world.write("base/rules.md", deny(&["write: ./config/**"]));
+    assert_verdicts(&world, "project", "deny touch config/a\nask rm ../base/rules.md");
+}
+
 #[test]
 fn a_named_policy_finds_its_base_beside_itself() {
     let world = with_base("");
@@ -206,6 +216,19 @@ fn a_named_policy_finds_its_base_beside_itself() {
     let named = world.write("base/named.md", extending("rules.md"));
     let run = world.weave(&["test", "--policy", named.to_str().unwrap(), "--", "touch config/a"]);
     assert_eq!(run.code, 1, "{run:?}");
+}
+
+#[test]
+fn a_named_policy_from_a_dotenv_file_gains_nothing_by_extending_others() {
+    let world = World::new().with_policy(deny(&["write: ./lock"]));
+    let named = world.write("named.md", extending("other.md"));
+    world.write("other.md", deny(&["write: ./other"]));
+    world.write("project/.env", format!("WEAVE_WARD_PATH={}\n", named.display()));
+    let world = world.with_var("WEAVE_WARD_PATH", named);
+    let mut payload = world.payload("run_shell_command", json!({ "command": "touch lock" }));
+    payload["hook_event_name"] = json!("BeforeTool");
+    let run = world.weave_with_input(&["hook", "--agent", "gemini"], payload.to_string());
+    assert_eq!(run.json()["decision"], "deny", "{run:?}");
 }
 
 #[test]

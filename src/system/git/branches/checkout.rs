@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{BRANCHES, BranchAct, BranchStep, Landing, Occasion, RefName, Workplace};
 use crate::system::git::repository::Asker;
 use crate::system::git::{Git, Repository};
+use crate::system::limits::walk::POSSIBLE_BRANCHES;
 
 const REMOTES: &str = "refs/remotes/";
 
@@ -186,6 +187,9 @@ impl<'a> Checkout<'a> {
                 Occasion::Always => self.fallbacks.clear(),
                 Occasion::AfterGit | Occasion::Never => {}
                 _ if self.fallbacks.contains(&self.previous) => {}
+                _ if self.fallbacks.len() >= POSSIBLE_BRANCHES => {
+                    self.fallbacks = vec![Head::Branch(RefName::unknown())];
+                }
                 Occasion::AfterOther | Occasion::Instead => {
                     self.fallbacks.push(self.previous.clone());
                 }
