@@ -68,7 +68,7 @@ impl Attendant<'_> {
     ) -> Edits {
         let policies = self.gate.policies();
         // Before the call, a package's policy may not have been known, nor the start marked.
-        if !self.gate.layers().iter().any(takes_part) {
+        if self.gate.has_policy() && !self.gate.layers().iter().any(takes_part) {
             since = since.and_then(|time| time.checked_sub(CLOCK_TICK));
         }
         let (mut written, mut deleted) = (BTreeSet::new(), BTreeSet::new());

@@ -1,10 +1,12 @@
 //! What checks and notes keep about one conversation.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
 use super::{Attendant, takes_part};
+use crate::gate::Gate;
 use crate::model::Request;
 use crate::state::{self, Shelf, Shelved};
 use crate::system::limits::state::RECENT_CALLS;
@@ -15,6 +17,9 @@ pub(super) struct Memory {
     /// The directories of the nested policies that have checks or notes. No path leads to them
     /// at a prompt, or when a file is read for them elsewhere.
     pub(super) packages: BTreeSet<String>,
+    /// When the last event was over. Only kept where no policy binds every call, since a call's
+    /// start is then not logged.
+    pub(super) last_event: Option<SystemTime>,
     /// By a subagent's id, which for the main agent is empty.
     agents: BTreeMap<String, Knowledge>,
     /// The paths with a note that were changed.
@@ -74,6 +79,13 @@ impl Memory {
         self.agents.entry(request.subagent.clone().unwrap_or_default()).or_default()
     }
 
+    /// Adds those that this process has come upon.
+    pub(super) fn add_packages(&mut self, gate: &Gate) {
+        let nested = gate.policies().reached();
+        let packages = nested.iter().filter(|layer| takes_part(layer));
+        self.packages.extend(packages.map(|layer| layer.dir().display().to_string()));
+    }
+
     /// False if this run has been claimed before.
     pub(super) fn claim(&mut self, run: u64) -> bool {
         if self.runs.contains(&run) {
@@ -97,16 +109,13 @@ impl Attendant<'_> {
 
     /// Changes the memory. If that cannot be kept, `change` runs all the same and the user is told.
     pub(super) fn remember(&self, change: impl FnOnce(&mut Memory)) {
-        let nested = self.gate.policies().reached();
-        let packages = nested.iter().filter(|layer| takes_part(layer));
-        let packages = packages.map(|layer| layer.dir().display().to_string());
         let saved = self.shelf().update(&state::conversation_key(self.request), |slot, damage| {
             if let Some(damage) = damage {
                 self.tell_user(&format!("notes may come again, since {damage}."));
             }
             let memory: &mut Memory = slot.get_or_insert_default();
             change(memory);
-            memory.packages.extend(packages);
+            memory.add_packages(self.gate);
         });
         if let Err(error) = saved {
             let place = self.gate.host().shorten(&self.gate.host().state_dir());

@@ -22,9 +22,10 @@ use crate::gate::Gate;
 use crate::model::{Answer, Call, Decision, Effect, Event, EventKind, Request};
 use crate::policy::Moment;
 use crate::policyset::Layer;
+use crate::system::limits::checks::CLOCK_TICK;
 use crate::system::limits::state::SEARCH_TIME;
 use crate::system::survey::LazySurvey;
-use crate::system::{Budget, escape};
+use crate::system::{Budget, clock, escape};
 
 pub(crate) use self::read_first::hold_back;
 
@@ -103,23 +104,11 @@ fn reach(gate: &Gate, dir: &Path) {
 
 impl Attendant<'_> {
     pub(crate) fn add_to(self, answer: &mut Answer) {
-        let Request { event, abilities, .. } = self.request;
-        match event {
+        match &self.request.event {
             Event::PreTool(call) => self.before_call(call, answer),
             Event::Permission(_) | Event::Other(_) => {}
-            _ if !self.has_work() => {}
-            Event::PostTool { call, output, failed } => self.after_call(call, output, *failed),
-            Event::Prompt { from_user, text } => {
-                if *from_user {
-                    self.begin_turn();
-                }
-                if *from_user || self.request.subagent.is_some() {
-                    self.deliver(notes::for_prompt(self.gate, text), abilities.context_at_prompt);
-                }
-            }
-            Event::SessionStart { after_compaction } => self.start(*after_compaction),
-            Event::Stop { sent_back } => self.end_turn(*sent_back),
-            Event::PreCompact => self.before_compaction(),
+            event if self.has_work() => self.attend(event),
+            _ => {}
         }
         let Said { to_model, to_user } = self.said.take();
         append(answer.notice_mut(), to_user, "\n");
@@ -138,6 +127,30 @@ impl Attendant<'_> {
             reach(self.gate, dir.as_ref());
         }
         Layers::of(self.gate).iter().any(takes_part)
+    }
+
+    fn attend(&self, event: &Event) {
+        match event {
+            Event::PostTool { call, output, failed } => self.after_call(call, output, *failed),
+            Event::Prompt { from_user, text } => {
+                if *from_user {
+                    self.begin_turn();
+                }
+                if *from_user || self.request.subagent.is_some() {
+                    let can_carry = self.request.abilities.context_at_prompt;
+                    self.deliver(notes::for_prompt(self.gate, text), can_carry);
+                }
+            }
+            Event::SessionStart { after_compaction: false } => self.start(),
+            Event::SessionStart { after_compaction: true } => self.after_compaction(),
+            Event::Stop { sent_back } => self.end_turn(*sent_back),
+            Event::PreCompact => self.before_compaction(),
+            Event::PreTool(_) | Event::Permission(_) | Event::Other(_) => {}
+        }
+        if !self.gate.has_policy() {
+            self.remember(|memory| memory.last_event = Some(SystemTime::now()));
+            clock::await_file_clock(CLOCK_TICK);
+        }
     }
 
     fn before_call(&self, call: &Call, answer: &Answer) {
@@ -164,7 +177,8 @@ impl Attendant<'_> {
         // The harness reports the directory that a command ended in.
         let (since, call) = match (self.outset)(call) {
             Some((time, cwd)) => (Some(time), &Call { cwd, ..call.clone() }),
-            None => (None, call),
+            None if self.gate.has_policy() => (None, call),
+            None => (self.recall().and_then(|memory| memory.last_event), call),
         };
         let effects = effects(self.gate, call);
         let Edits { written, deleted } = self.edits(call, &effects, since, failed);
@@ -185,10 +199,7 @@ impl Attendant<'_> {
         self.report(&failures, self.request.abilities.context_after_call);
     }
 
-    fn start(&self, after_compaction: bool) {
-        if after_compaction {
-            return self.after_compaction();
-        }
+    fn start(&self) {
         // With no id, nothing else tells one conversation from the next.
         let is_new = self.request.conversation.is_none();
         self.remember(|memory| {

@@ -67,7 +67,9 @@ pub(crate) fn hold_back(
     let unread = unread(gate, &due, &effects, known.agent(request));
     let Some((first, _)) = unread.first() else { return };
     let counted = shelf.update(&key, |slot, _| {
-        let agent = slot.get_or_insert_default().agent(request);
+        let memory = slot.get_or_insert_default();
+        memory.add_packages(gate);
+        let agent = memory.agent(request);
         agent.held_back += 1;
         agent.held_back
     });
