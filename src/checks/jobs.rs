@@ -132,8 +132,8 @@ impl Attendant<'_> {
     pub(super) fn tell_untrusted<'l>(&self, layers: impl Iterator<Item = &'l Layer>) {
         for layer in layers {
             let sentence = format!(
-                "the checks in {} do not run until you have seen them. Run `weave trust` in your \
-                 own terminal.",
+                "the checks in {} are not trusted, so they do not run. To see and trust them, run \
+                 `weave trust` in a terminal.",
                 shown(self.gate, &layer.path)
             );
             // It is news again if trust is given and then lapses.

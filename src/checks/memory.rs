@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Attendant, takes_part};
 use crate::gate::Gate;
-use crate::model::Request;
+use crate::model::{Event, Request};
 use crate::state::{self, Shelf, Shelved};
 use crate::system::limits::state::RECENT_CALLS;
 
@@ -123,12 +123,18 @@ impl Attendant<'_> {
         }
     }
 
-    /// Tells the user `sentence` once in a conversation for each `occasion`.
+    /// Tells the user `sentence` once in a conversation for each `occasion`, through the model
+    /// if a hook cannot.
     pub(super) fn tell_once(&self, occasion: &str, sentence: &str) {
         let id = state::fingerprint(&[occasion.as_bytes(), sentence.as_bytes()]);
         self.remember(|memory| {
-            if memory.told.insert(id) {
-                self.tell_user(sentence);
+            if !memory.told.insert(id) {
+                return;
+            }
+            self.tell_user(sentence);
+            // At the end of a turn, text for the model would send it back.
+            if !self.request.abilities.notice && !matches!(self.request.event, Event::Stop { .. }) {
+                self.tell_model(format!("WARD: tell the user this: {sentence}"));
             }
         });
     }

@@ -78,7 +78,7 @@ pub(crate) fn hold_back(
 
     let names = unread.iter().flat_map(|(_, files)| files).unique().map(|file| shown(gate, file));
     let names = Vec::from_iter(names).join(" and ");
-    let mut reason = format!("WARD: denied until you have read {names}.");
+    let mut reason = format!("WARD: denied: {names} must be read first.");
     for (due, _) in unread.iter().unique_by(|(due, _)| &due.note.text) {
         let (policy, line) = (shown(gate, &due.layer.path), due.note.at.line);
         let note = format!("\nThe note on {} ({policy}:{line}): {}", due.subject(gate), due.text());

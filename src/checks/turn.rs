@@ -26,7 +26,8 @@ impl Shelved for TurnStart {
 
 impl Attendant<'_> {
     pub(super) fn begin_turn(&self) {
-        if !Layers::of(self.gate).have_checks(Moment::AtTurnEnd) {
+        let has_end = self.request.abilities.events.contains(&EventKind::Stop);
+        if !has_end || !Layers::of(self.gate).have_checks(Moment::AtTurnEnd) {
             return;
         }
         self.remember(|memory| {

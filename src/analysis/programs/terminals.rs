@@ -1,4 +1,4 @@
-//! `tmux` and `screen`, which start commands in a window or type them into one.
+//! `tmux`, `screen` and `expect`, which start commands in a terminal or type them into one.
 
 use super::prelude::*;
 
@@ -53,6 +53,23 @@ fn keys(args: &Args) -> Text {
 fn typed(run: &mut Run, text: &Text) {
     if text.known().is_none_or(|text| shellwords::split(text).is_ok()) {
         run.script(text);
+    }
+}
+
+/// Of a Tcl script, only what it plainly spawns is followed.
+pub(super) fn expect(run: &mut Run, args: &Args) {
+    let mut scripts: Vec<Text> = args.values("c").cloned().collect();
+    match args.value("f b").or(args.operands.first()).filter(|file| *file != "-") {
+        Some(file) => scripts.push(run.consult(file)),
+        None => scripts.extend(run.piped_script(&limits::SOURCE)),
+    }
+    for operand in &args.operands {
+        run.possibly(Op::Read, operand);
+    }
+    let commands = scripts.iter().filter_map(|it| it.known()).flat_map(|it| it.split([';', '\n']));
+    for line in commands.filter_map(|command| command.trim().strip_prefix("spawn ")) {
+        let line = Text::from(line.trim_start().trim_start_matches("-noecho"));
+        run.leniently(|run| in_window(run, |run| typed(run, &line)));
     }
 }
 

@@ -143,7 +143,7 @@ fn the_denial_has_the_note_and_is_no_incident() {
     let world = world(&format!("{READ_FIRST}\n## Incident Response\nonViolation: [block_further]"));
     let agent = Agent::new(&world);
     let denied = agent.shell("cat docs/why.md && echo x > src/a.py");
-    let expected = "WARD: denied until you have read docs/why.md.\n\
+    let expected = "WARD: denied: docs/why.md must be read first.\n\
                     The note on src/a.py (WARD.md:7): Mind the gap.\n";
     assert!(denied.is_stopped && denied.model.starts_with(expected), "{denied:?}");
     assert_eq!(world.weave(&["log", "--json"]).json()["rule"]["text"], "readFirst: docs/why.md");

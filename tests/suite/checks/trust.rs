@@ -108,6 +108,8 @@ fn an_agent_cannot_give_trust(
     #[values(
         "weave trust",
         "echo y | script -qec 'weave trust' /dev/null",
+        "expect -c 'spawn weave trust; send y; interact'",
+        "npx weave-ward trust",
         "env setsid /usr/local/bin/weave trust",
         r#"python3 -c "import pty; pty.spawn(['weave', 'trust'])""#
     )]

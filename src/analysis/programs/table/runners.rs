@@ -16,7 +16,7 @@ pub(super) const PROGRAMS: &[Entry] = &[
     ("nice choom", || wrapper("n,adjustment=", 0)),
     ("ionice", || wrapper("c,class= n,classdata=", 0)),
     ("stdbuf", || wrapper("i,input= o,output= e,error=", 0)),
-    ("nohup setsid unbuffer chronic ifne zrun linux32 linux64 busybox toybox command", || wrapper("", 0)),
+    ("nohup setsid unbuffer faketty chronic ifne zrun linux32 linux64 busybox toybox command", || wrapper("", 0)),
     ("caffeinate", || wrapper("t= w=", 0)),
     ("taskset chrt setarch", || wrapper("", 1)),
     ("flock lckdo", || wrapper("w,wait,timeout= E,conflict-exit-code=", 1).then(wrappers::flock)),
@@ -66,6 +66,7 @@ pub(super) const PROGRAMS: &[Entry] = &[
     ("direnv", || family("", &[("exec", || wrapper("", 1).active())])),
     ("mise asdf rbenv pyenv fnm", || family("", &[("exec x", || program("", &[]).then(wrappers::after_separator))])),
     ("ssh-agent", || program("a= t=", &[]).style(Ordered).then(wrappers::optional)),
+    ("expect", || program("c= f= b=", &[]).style(Ordered).then(terminals::expect)),
     ("tmux", || program("L= S= f=read c=shell", &[]).style(Ordered).then(terminals::tmux)),
     ("screen", || program("S= c=read e= h= p= t= T=", &[]).style(Ordered).then(terminals::screen)),
 ];
