@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::Judge;
 use super::file::FileJudge;
 use super::guarded::GuardedDirs;
+use super::{Judge, extended};
 use crate::model::{Certainty, Command, Decision, Finding, Op, Sketch};
 use crate::policy::Policy;
 use crate::policyset::PathRule;
@@ -18,8 +18,9 @@ const STORE_RULE: &str = "the undo store holds copies of files that any policy m
 const ADVICE: &str = "Tell the user what you need, and leave that step to them.";
 
 /// The leading words of commands that change weave itself.
-const COMMANDS: [(&[&str], Decision); 11] = [
+const COMMANDS: [(&[&str], Decision); 12] = [
     (&["weave", "approve"], Decision::Deny),
+    (&["weave", "trust"], Decision::Deny),
     (&["weave", "reset"], Decision::Deny),
     (&["weave", "disable"], Decision::Deny),
     (&["weave", "uninstall"], Decision::Deny),
@@ -233,12 +234,24 @@ impl FileJudge<'_> {
 }
 
 impl Judge<'_> {
+    /// Whether there are policies below the project's top, whose checks `weave trust` would show.
+    fn has_packages(&self) -> bool {
+        // Those that are not found in time are passed over, as they are at a conversation's start.
+        let _ = extended::reach_all(self.policies, &self.budget.renewed());
+        !self.policies.reached().is_empty()
+    }
+
     pub(super) fn guarded_command(&self, command: &Command) -> Finding {
         let last = command.words.last().and_then(|word| word.known());
-        if self.layers.is_empty() || matches!(last, Some("-h" | "--help")) {
+        let mut program = command.program().trim_end_matches(".exe");
+        // The package's name, under which `npx` and `uvx` run it.
+        if program == "weave-ward" {
+            program = "weave".into();
+        }
+        let has_policy = !self.layers.is_empty() || program == "weave" && self.has_packages();
+        if !has_policy || matches!(last, Some("-h" | "--help")) {
             return Finding::default();
         }
-        let program = command.program().trim_end_matches(".exe");
         let operands = command.words.iter().skip(1).filter(|word| !word.starts_with('-'));
         let mut words = std::iter::once(&program).chain(operands);
         for (start, decision) in COMMANDS {

@@ -58,6 +58,7 @@ fn typed(run: &mut Run, text: &Text) {
 
 /// Of a Tcl script, only what it plainly spawns is followed.
 pub(super) fn expect(run: &mut Run, args: &Args) {
+    run.shell.recorder.passed_over = true;
     let mut scripts: Vec<Text> = args.values("c").cloned().collect();
     match args.value("f b").or(args.operands.first()).filter(|file| *file != "-") {
         Some(file) => scripts.push(run.consult(file)),
