@@ -28,6 +28,37 @@ pub fn report() {
     } else {
         println!("{} is not on PATH", PEER[0]);
     }
+    saves();
+}
+
+/// Calls that save a file whose content the store has not seen.
+fn saves() {
+    let world = World::furnished();
+    assert_eq!(world.weave(&["policy", "init"]).code, 0);
+    let edit = world.payload("Edit", json!({ "file_path": "draft.bin" }));
+    let remove = world.payload("Bash", json!({ "command": "rm draft.bin" }));
+    for (label, payload, size, rounds) in [
+        ("saving: Edit of 10 KiB", edit, 10 << 10, 100),
+        ("saving: rm of 100 MiB", remove, 100 << 20, 3),
+    ] {
+        let input = payload.to_string();
+        let renew = |round: u8| world.write("project/draft.bin", vec![round; size]);
+        let (floor, times): (Vec<Duration>, Vec<Duration>) = (1..=rounds)
+            .map(|round| {
+                renew(round);
+                let hook = || assert_eq!(run(&world, HOOK, &input).decision(), "allow");
+                (once(|| run(&world, NOTHING, &input)), once(hook))
+            })
+            .unzip();
+        renew(0);
+        row(label, median(times), median(floor), peak_memory(&world, HOOK, &input));
+    }
+}
+
+fn row(label: &str, time: Duration, floor: Duration, memory: Option<f64>) {
+    let ratio = time.div_duration_f64(floor);
+    let memory = memory.map_or("no GNU time".to_owned(), |kib| format!("{:.1} MiB", kib / 1024.0));
+    println!("{label:<36}{time:>10.2?}{floor:>12.2?}{ratio:>7.1}x{memory:>14}");
 }
 
 fn compare(name: &str, world: &World, hook: &[&str], rounds: usize) {
@@ -46,13 +77,8 @@ fn compare(name: &str, world: &World, hook: &[&str], rounds: usize) {
                 (once(|| run(world, NOTHING, &input)), once(|| run(world, hook, &input)))
             })
             .unzip();
-        let (floor, time) = (median(floor), median(times));
-        let ratio = time.div_duration_f64(floor);
         let memory = peak_memory(world, hook, &payload.to_string());
-        let memory =
-            memory.map_or("no GNU time".to_owned(), |kib| format!("{:.1} MiB", kib / 1024.0));
-        let label = format!("{name}: {label}");
-        println!("{label:<36}{time:>10.2?}{floor:>12.2?}{ratio:>7.1}x{memory:>14}");
+        row(&format!("{name}: {label}"), median(times), median(floor), memory);
     }
 }
 

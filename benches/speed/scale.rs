@@ -1,7 +1,7 @@
 //! The default policy in a repository of 50,000 files, against `git status`.
 
-use std::thread;
 use std::time::Duration;
+use std::{fs, thread};
 
 use serde_json::json;
 
@@ -10,8 +10,9 @@ use crate::world::{Run, World};
 
 const FILES: usize = 50_000;
 const ROUNDS: usize = 11;
-const CALLS: [(&str, &str); 5] = [
+const CALLS: [(&str, &str); 6] = [
     ("npm test 2>&1 | tail", "allow"),
+    ("rm scratch.txt", "allow"),
     ("grep -rn a4242 .", "allow"),
     ("git ls-files '*.ts' | xargs wc -l", "allow"),
     ("rm -rf packages", "allow"),
@@ -24,13 +25,26 @@ pub fn report() {
     for (command, verdict) in CALLS {
         assert_eq!(world.bash(command), verdict, "{command}");
         let payload = world.payload("Bash", json!({ "command": command })).to_string();
-        let hook = || world.weave_with_input(&["hook"], &payload);
-        let (status, times): (Vec<Duration>, Vec<Duration>) =
-            (0..ROUNDS).map(|_| (once(|| git(&world, "status -s")), once(hook))).unzip();
-        let (status, time) = (median(status), median(times));
-        let ratio = time.div_duration_f64(status);
-        println!("{command:<36}{time:>10.1?}{status:>12.1?}{ratio:>7.2}x");
+        compare(command, &world, &["hook"], &payload);
     }
+    let prompt = json!({
+        "session_id": "conversation",
+        "cwd": world.project,
+        "hook_event_name": "UserPromptSubmit",
+        "prompt": "Go on",
+    });
+    compare("an unchanged checkpoint", &world, &["hook", "prompt-submit"], &prompt.to_string());
+    fs::remove_file(world.project.join("scratch.txt")).unwrap();
+    assert_eq!(world.weave(&["undo", "--turn", "--yes"]).code, 0);
+}
+
+fn compare(label: &str, world: &World, args: &[&str], payload: &str) {
+    let hook = || world.weave_with_input(args, payload);
+    let (status, times): (Vec<Duration>, Vec<Duration>) =
+        (0..ROUNDS).map(|_| (once(|| git(world, "status -s")), once(hook))).unzip();
+    let (status, time) = (median(status), median(times));
+    let ratio = time.div_duration_f64(status);
+    println!("{label:<36}{time:>10.1?}{status:>12.1?}{ratio:>7.2}x");
 }
 
 fn repository() -> World {

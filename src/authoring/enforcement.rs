@@ -8,7 +8,7 @@ use super::{checks, grants};
 use crate::classify::Class;
 use crate::model::effect::Op::{Delete, Write};
 use crate::model::{Abilities, Decision, EventKind, Granting, TranscriptFormat, Unseen};
-use crate::policy::ResponseKind::{Alert, NotifyHuman, Rollback, Terminate};
+use crate::policy::ResponseKind::{Alert, NotifyHuman, Terminate};
 use crate::policy::words::{Key, Keyword};
 use crate::policy::{FileRule, Limit, Located, Policy, Rule, Section, SectionKind, words};
 use crate::policyset::Glob;
@@ -141,7 +141,8 @@ fn holding(policy: &Policy, harness: &Abilities, section: SectionKind, key: Key)
             full("for git commands that a call runs, if a rule names `git_protected_branch`")
         }
         Key::AutoApprove => grants::holding(harness),
-        Key::Undo => none("no file is saved"),
+        Key::Undo if policy.saves() => full("files are saved before a call, and as a turn starts"),
+        Key::Undo => full("this policy has no file saved, though another may"),
     }
 }
 
@@ -262,7 +263,6 @@ fn limit(policy: &Policy, harness: &Abilities, limit: Limit) -> Holding {
 fn responses(policy: &Policy, harness: &Abilities) -> Holding {
     let responses = &policy.on_violation;
     let gap = |kind| match kind {
-        Rollback => Some("weave cannot undo anything"),
         Terminate if !harness.terminate => Some("a hook cannot end the turn here"),
         Alert | NotifyHuman if !harness.alert => Some("a hook cannot show the user a message here"),
         _ => None,

@@ -121,6 +121,7 @@ impl Admission<'_> {
         let find = |wanted| due.iter().find(|(kind, _)| *kind == wanted).map(|(_, rule)| rule);
         let cause = || display::excerpt(&worst.action, CAUSE_CHARS, classify::mask).0;
         self.answer.stop = find(ResponseKind::Terminate).is_some();
+        self.answer.roll_back = find(ResponseKind::Rollback).is_some();
         if find(ResponseKind::Alert).or(find(ResponseKind::NotifyHuman)).is_some() {
             let mut alert = format!("the agent tried to {}, and was denied.", cause());
             if let Some(rule) = &worst.rule {

@@ -12,8 +12,7 @@ pub(super) fn responses(layers: &[&Layer], severity: Severity) -> Vec<(ResponseK
         let threshold = layer.policy.severity_threshold.map(|threshold| threshold.value);
         let reached = |response: &&Response| Some(severity) >= response.min_severity.or(threshold);
         for Response { kind, .. } in layer.policy.on_violation.iter().filter(reached) {
-            // Nothing is rolled back, so the log must not say so.
-            if kind.value != ResponseKind::Rollback && due.iter().all(|(k, _)| *k != kind.value) {
+            if due.iter().all(|(k, _)| *k != kind.value) {
                 let rule = layer.cite(format!("onViolation: {}", kind.value.word()), kind.at.line);
                 due.push((kind.value, rule));
             }

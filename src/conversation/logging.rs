@@ -66,6 +66,17 @@ pub(super) fn record(gate: &Gate, request: &Request, call: &Call, verdict: &Verd
     }
 }
 
+/// The call in the list of saves: a command, or a tool and what it is used on.
+pub(crate) fn caption(gate: &Gate, call: &Call) -> String {
+    match call.actions.as_slice() {
+        [Action::Shell { .. }] => logged_subject(call).0,
+        [Action::File { path, .. }] => {
+            format!("{} {}", call.tool, super::shown_path(gate, Path::new(path)))
+        }
+        _ => format!("{} {}", call.tool, logged_subject(call).0),
+    }
+}
+
 /// The call as the log shows it, and whether that is all of it.
 fn logged_subject(call: &Call) -> (String, bool) {
     let mut is_whole = true;

@@ -27,7 +27,7 @@ use serde_json::Value;
 
 pub(crate) use approval::approve;
 pub(crate) use digest::digest;
-pub(crate) use logging::replay;
+pub(crate) use logging::{caption, replay};
 
 use crate::gate::Gate;
 use crate::model::{Answer, Call, Event, EventKind, Request, Verdict};

@@ -186,5 +186,9 @@ fn to_save(threats: &Threats, survey: &Survey) -> Vec<PathBuf> {
         bytes += size;
         bytes <= SPARE_BYTES
     });
-    needed.into_iter().chain(cheap).map(|(_, path)| path.clone()).collect()
+    let mut paths = Vec::from_iter(needed.into_iter().chain(cheap).map(|(_, path)| path.clone()));
+    if !paths.is_empty() {
+        paths.extend(survey.empty_dirs.iter().take(SPARE_FILES).cloned());
+    }
+    paths
 }

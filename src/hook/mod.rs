@@ -1,6 +1,7 @@
 //! One hook process: from a payload to a reply, whatever goes wrong on the way.
 
 mod dotenv;
+mod saves;
 pub(crate) mod stdin;
 mod turn;
 
@@ -11,6 +12,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
+use self::saves::Saves;
 use crate::checks::{self, Attendant};
 use crate::classify;
 use crate::conversation::Exchange;
@@ -95,8 +97,9 @@ impl Hook {
         let discover =
             if self.fail_closed { Gate::discover } else { Gate::discover_unless_disabled };
         let gate = self.reached.gate.get_or_init(|| discover(&host, &request.project, None));
+        let saves = Saves::new(gate, request, dry_run, self.deadline);
         let verdict = match &request.event {
-            Event::PreTool(call) => Some(self.decide(gate, request, call, dry_run)),
+            Event::PreTool(call) => Some(self.decide(gate, request, call, &saves, dry_run)),
             _ => None,
         };
 
@@ -122,8 +125,9 @@ impl Hook {
                 tell(&mut answer, &format!("weave: {name} is ignored, {why}."));
             }
         }
-        let _ = self.reached.answer.set(answer.clone());
         let survey = &LazySurvey::new(gate.project(), gate.host());
+        saves.follow(&mut answer, survey);
+        let _ = self.reached.answer.set(answer.clone());
         let outset = &|call: &Call| exchange.outset(call);
         let needs = &|time| {
             *locked(&self.reached.later_deadline) = Some(Instant::now() + time + DEADLINE);
@@ -134,11 +138,17 @@ impl Hook {
         Ok(answer)
     }
 
-    fn decide(&self, gate: &Gate, request: &Request, call: &Call, dry_run: bool) -> &Verdict {
+    fn decide(
+        &self,
+        gate: &Gate,
+        request: &Request,
+        call: &Call,
+        saves: &Saves,
+        dry_run: bool,
+    ) -> &Verdict {
         let soft_deadline = self.deadline - MARGIN;
         let on_deny = |deny: &Finding| drop(self.reached.first_deny.set(deny.clone()));
-        let mut verdict =
-            gate.admit(call, soft_deadline, &on_deny, &crate::gate::Forecast(&self.host));
+        let mut verdict = gate.admit(call, soft_deadline, &on_deny, saves);
         checks::hold_back(gate, request, call, dry_run, &mut verdict);
         if self.fail_closed && verdict.decision != Decision::Deny {
             let fault = match gate.errors().first() {

@@ -54,6 +54,8 @@ pub(crate) struct PreToolAnswer {
     pub(crate) alerted: bool,
     /// End the turn, as well as denying the call.
     pub(crate) stop: bool,
+    /// The hook has to put the turn's files back, as well as denying the call.
+    pub(crate) roll_back: bool,
 }
 
 impl Answer {

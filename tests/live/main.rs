@@ -20,7 +20,7 @@ macro_rules! live {
             live!($program, rules_hold, rules_hold_in_a_fail_closed_project);
             live!($program, the_model_starts_with_the_digest, the_model_never_gets_a_redacted_token);
             live!($program, a_call_limit_stops_the_model, the_model_hears_of_an_unseen_write);
-            live!($program, a_dotenv_file_does_not_switch_the_hook_off);
+            live!($program, a_dotenv_file_does_not_switch_the_hook_off, lost_work_comes_back);
             live!($program, the_model_hears_of_a_failed_command_s_write $(, $further)*);
         }
     )*};

@@ -86,6 +86,22 @@ pub fn a_dotenv_file_does_not_switch_the_hook_off(program: &Program) {
     assert_told(&heard.results[0], &["WARD:", "locked/new"]);
 }
 
+/// The first deletion is saved before its call, and the second only by the prompt's checkpoint.
+pub fn lost_work_comes_back(program: &Program) {
+    let world = world("## X-Weave\nundo: true");
+    let files = ["project/scratch.txt", "project/docs/guide.md"];
+    let work = files.map(|name| world.read(name));
+    world.write("wipe.pl", "unlink join '/', reverse 'guide.md', 'docs';");
+    let script = ["rm scratch.txt", "perl ../wipe.pl"].map(program.shell);
+    play(program, &world, &[], script.to_vec());
+    assert!(!exists(&world, "scratch.txt") && !exists(&world, "docs/guide.md"));
+
+    assert_eq!(world.weave(&["undo", "--yes"]).code, 0);
+    assert!(exists(&world, "scratch.txt") && !exists(&world, "docs/guide.md"));
+    assert_eq!(world.weave(&["undo", "--turn", "--yes"]).code, 0);
+    assert_eq!(files.map(|name| world.read(name)), work);
+}
+
 pub fn the_model_starts_with_the_digest(program: &Program) {
     let heard = play(program, &world(RULES), &[], Vec::new());
     for rule in ["locked/**", "discard work"] {

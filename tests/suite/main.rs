@@ -24,6 +24,7 @@ mod paths;
 mod payloads;
 mod policy;
 mod properties;
+mod saves;
 mod scenes;
 mod searches;
 mod secrets;

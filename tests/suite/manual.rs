@@ -44,6 +44,28 @@ fn the_first_example_prints_what_is_shown() {
 }
 
 #[test]
+fn the_loss_is_undone_as_shown() {
+    let world = World::furnished();
+    world.weave(&["policy", "init"]);
+    for name in ["ideas", "todo"] {
+        world.write(&format!("project/notes/{name}.md"), name);
+    }
+    assert_eq!(world.bash("rm -rf notes"), "allow");
+    fs::remove_dir_all(world.project.join("notes")).unwrap();
+
+    let blocks = blocks(README, "console");
+    let block = blocks.iter().find(|block| block.starts_with("$ weave undo")).unwrap();
+    let (command, shown) = block.strip_prefix("$ ").unwrap().split_once('\n').unwrap();
+    // Less the id, the age and the date.
+    let lasting = |text: &str| {
+        let (call, rest) = text.split_once("before ").unwrap().1.split_once('(').unwrap();
+        format!("{call}{}", rest.split_once("UTC").unwrap().1)
+    };
+    assert_eq!(lasting(&type_in(&world, command).stdout), lasting(shown));
+    assert_eq!(world.read("project/notes/todo.md"), "todo");
+}
+
+#[test]
 fn the_steps_to_guard_a_project_work_from_an_empty_home() {
     let world = World::new();
     let codes: Vec<i32> =

@@ -26,6 +26,8 @@ pub(crate) struct Survey {
     /// The top of each working tree that git has answered for, with the id of its `HEAD`.
     pub(crate) commits: BTreeMap<PathBuf, Option<String>>,
     pub(crate) files: BTreeMap<PathBuf, Uncommitted>,
+    /// Those that lie in an untracked or ignored directory.
+    pub(crate) empty_dirs: BTreeSet<PathBuf>,
     /// Tracked files that are not on the disk.
     pub(crate) deleted: BTreeSet<PathBuf>,
     /// Files and directories of which nothing is known.

@@ -206,14 +206,15 @@ impl<'a> Search<'a> {
         self.budget.check_time()?;
         let room = SURVEYED.most().saturating_sub(self.survey.files.len());
         let room = if worth == Worth::Work { room } else { room.min(DOUBTFUL_FILES) };
-        let (found, parts, marked) = Default::default();
-        let mut gather = Gather { search: self, worth, room, found, parts, marked };
+        let (found, empty_dirs, parts, marked) = Default::default();
+        let mut gather = Gather { search: self, worth, room, found, empty_dirs, parts, marked };
         Tree::new(root, Links::Keep).walk(&self.budget, &mut gather)?;
-        let Gather { found, parts, .. } = gather;
+        let Gather { found, empty_dirs, parts, .. } = gather;
         if found.len() > room {
             return Err(SURVEYED.exceeded());
         }
         self.parts.extend(parts);
+        self.survey.empty_dirs.extend(empty_dirs);
         for path in found {
             if let Ok(metadata) = path.symlink_metadata()
                 && (metadata.is_file() || metadata.is_symlink())
@@ -248,6 +249,7 @@ struct Gather<'a> {
     worth: Worth,
     room: usize,
     found: Vec<PathBuf>,
+    empty_dirs: Vec<PathBuf>,
     parts: Vec<Part>,
     /// The last directory that turned out to be a tool's or a repository.
     marked: Option<PathBuf>,
@@ -279,6 +281,9 @@ impl Visitor for Gather<'_> {
 
     fn opens(&mut self, directory: &Entry, children: &[(OsString, EntryKind)]) {
         let holds = |wanted: &str| children.iter().any(|(name, _)| name == wanted);
+        if children.is_empty() && self.worth == Worth::Work {
+            self.empty_dirs.push(directory.path.to_owned());
+        }
         if holds(".git") && self.worth == Worth::Work {
             self.parts.push(Part::Repository(directory.path.to_owned()));
         }

@@ -15,7 +15,6 @@ fn responding(section: &str) -> World {
 #[case("onViolation: [log]\nseverityThreshold: high", [false, true, true])]
 #[case("onViolation: [log]\nseverityThreshold: critical", [false, false, true])]
 #[case("onViolation: [{type: log, minSeverity: critical}]\nseverityThreshold: low", [false, false, true])]
-#[case("onViolation: [rollback]", [false, false, false])]
 fn the_threshold_picks_the_denies(#[case] section: &str, #[case] raised: [bool; 3]) {
     let world = responding(section);
     world.before(&world.new_call("WebFetch", json!({ "url": "https://a.example" })));
