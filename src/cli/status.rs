@@ -4,6 +4,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::output::{self, BAD, BOLD, DIM, GOOD, Outcome, Status, WARN, say, short};
+use super::undo::status::UndoStatus;
 use crate::authoring::enforcement;
 use crate::authoring::enforcement::{KeyStatus, Strength};
 use crate::authoring::grants;
