@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::{changes, nested};
 use crate::classify;
 use crate::gate::Gate;
-use crate::model::call::snake_case;
+use crate::model::call::{has_word, snake_case};
 use crate::model::{Action, Call, Capability, Decision, Request, Verdict};
 use crate::policyset::Layer;
 use crate::state::{LogRecord, Replay, log};
@@ -131,11 +131,6 @@ fn kept_argument(name: &str, value: &Value, is_stored: bool) -> Value {
         }
         Value::Null | Value::Bool(_) | Value::Number(_) => value.clone(),
     }
-}
-
-/// Whether `write_file`, `write-file` or `writeFile` has one of these words.
-fn has_word(name: &str, words: &str) -> bool {
-    snake_case(name).split(['_', '-']).any(|word| words.split(' ').any(|known| known == word))
 }
 
 /// The record that was logged before this call ran.
