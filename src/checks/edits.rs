@@ -49,12 +49,17 @@ pub(super) fn mark_start(effects: &[Effect]) {
     }
 }
 
+/// A time from before the clock was set back is none.
+fn changed_at(path: &Path) -> Option<SystemTime> {
+    let time = platform::changed_at(&path.symlink_metadata().ok()?)?;
+    if time < SystemTime::now() + CLOCK_SKEW { Some(time) } else { None }
+}
+
 fn changed_since(file: &Path, since: SystemTime) -> bool {
-    let time = file.symlink_metadata().ok().as_ref().and_then(platform::changed_at);
-    let Some(time) = time else { return false };
+    let Some(time) = changed_at(file) else { return false };
     let is_rounded = time.duration_since(UNIX_EPOCH).is_ok_and(|age| age.subsec_nanos() == 0);
     let tick = if is_rounded { COARSE_TICK } else { Duration::ZERO };
-    time + tick >= since && time < SystemTime::now() + CLOCK_SKEW
+    time + tick >= since
 }
 
 impl Attendant<'_> {
@@ -128,7 +133,7 @@ impl Attendant<'_> {
         (self.needs)(time);
         let budget = Budget::until(Instant::now() + time).with_git(&policies.host);
         let tree = Tree { ignores: Ignores::Git, ..Tree::new(top.to_owned(), Links::Keep) };
-        let mut search = WriteSearch { since, found: Vec::new() };
+        let mut search = WriteSearch { since, moved: None, found: Vec::new() };
         if tree.walk(&budget, &mut search).is_err() {
             let short = "after a command, checks and notes find only some of the files that it \
                          wrote: the project is too large, or a directory in it cannot be listed.";
@@ -140,6 +145,8 @@ impl Attendant<'_> {
 
 struct WriteSearch {
     since: SystemTime,
+    /// The last directory that got a new name, and so gave one to all that it holds.
+    moved: Option<PathBuf>,
     found: Vec<PathBuf>,
 }
 
@@ -153,8 +160,17 @@ impl Visitor for WriteSearch {
     }
 
     fn visit(&mut self, entry: &Entry) -> ControlFlow<()> {
-        if entry.kind == EntryKind::File
-            && changed_since(entry.path, self.since)
+        let has_moved = self.moved.as_ref().is_some_and(|dir| entry.path.starts_with(dir));
+        if entry.kind == EntryKind::Directory && entry.depth > 0 && !has_moved {
+            // A change of its entries would have set both of its times.
+            let modified = entry.path.metadata().and_then(|metadata| metadata.modified());
+            if modified.is_ok_and(|time| time < self.since)
+                && changed_at(entry.path).is_some_and(|time| time >= self.since)
+            {
+                self.moved = Some(entry.path.to_owned());
+            }
+        } else if entry.kind == EntryKind::File
+            && (has_moved || changed_since(entry.path, self.since))
             && !is_generated(entry)
             && !entry.path.ends_with(".git")
             && entry.path.is_file()

@@ -105,7 +105,7 @@ impl Attendant<'_> {
                 continue;
             }
             match jobs.iter_mut().find(|job| job.dir == dir) {
-                Some(job) => drop(job.files.insert(&file.real)),
+                Some(job) => job.files.extend([file.real.as_path()]),
                 None => jobs.push(Job { layer, check, dir, files: [file.real.as_path()].into() }),
             }
         }

@@ -50,6 +50,8 @@ pub(super) struct Knowledge {
     pub(super) notes: BTreeMap<String, KeptNote>,
     /// The `readFirst` files that it has read.
     pub(super) read: BTreeSet<String>,
+    /// How often it has set out to read each of them.
+    pub(super) tries: BTreeMap<String, u32>,
     /// How many of its calls `readFirst` has denied.
     pub(super) held_back: u64,
 }

@@ -15,6 +15,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
+use serde_json::Value;
+
 use self::edits::Edits;
 use self::memory::Memory;
 use crate::analysis;
@@ -22,7 +24,7 @@ use crate::gate::Gate;
 use crate::model::{Answer, Call, Decision, Effect, Event, EventKind, Request};
 use crate::policy::Moment;
 use crate::policyset::Layer;
-use crate::system::limits::checks::CLOCK_TICK;
+use crate::system::limits::checks::{CLOCK_TICK, READ_TRIES};
 use crate::system::limits::state::SEARCH_TIME;
 use crate::system::survey::LazySurvey;
 use crate::system::{Budget, clock, escape};
@@ -168,12 +170,10 @@ impl Attendant<'_> {
             let can_carry = abilities.context_before_call && before.decision == Decision::Allow;
             self.deliver(notes::worded(self.gate, &due), can_carry);
         }
-        if !is_followed {
-            self.note_reads(&layers, call, &effects, &serde_json::Value::Null, false);
-        }
+        self.note_tries(&layers, call, &effects, if is_followed { READ_TRIES } else { 1 });
     }
 
-    fn after_call(&self, call: &Call, output: &serde_json::Value, failed: bool) {
+    fn after_call(&self, call: &Call, output: &Value, failed: bool) {
         // The harness reports the directory that a command ended in.
         let (since, call) = match (self.outset)(call) {
             Some((time, cwd)) => (Some(time), &Call { cwd, ..call.clone() }),

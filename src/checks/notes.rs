@@ -35,7 +35,7 @@ pub(super) enum Occasion<'a> {
 /// A note's id, and what the model is told.
 type Worded = (String, String);
 
-fn each_note<'l>(layers: &'l Layers) -> impl Iterator<Item = (&'l Layer, &'l Note)> {
+pub(super) fn each_note<'l>(layers: &'l Layers) -> impl Iterator<Item = (&'l Layer, &'l Note)> {
     layers.iter().flat_map(|layer| layer.policy.notes.iter().map(move |note| (layer, note)))
 }
 

@@ -50,8 +50,8 @@ pub(crate) fn hold_back(
     verdict: &mut Verdict,
 ) {
     let layers = Layers::of(gate);
-    let mut notes = layers.iter().flat_map(|layer| &layer.policy.notes);
-    if verdict.decision == Decision::Deny || notes.all(|note| note.read_first.is_empty()) {
+    let waits = notes::each_note(&layers).any(|(_, note)| !note.read_first.is_empty());
+    if verdict.decision == Decision::Deny || !waits {
         return;
     }
     let effects = effects(gate, call);
@@ -143,7 +143,22 @@ fn opens(gate: &Gate, effect: &Effect, file: &Placed) -> bool {
     }
 }
 
-/// Whether a read of `file` that goes as planned puts its content before the model.
+/// The analysis lets content reach the model wherever it may, as with `git diff`. That is too little
+/// here, so for other programs than these the output has to show it.
+fn is_by_printer(read: &Effect, effects: &[Effect]) -> bool {
+    const PRINTERS: &str = "cat bat batcat head tail less more nl tac pr fold sed awk grep rg \
+                            python python3 node";
+    let command = effects.iter().rev().find_map(|effect| match &effect.kind {
+        Kind::Run(command) if effect.origin == read.origin => Some(command),
+        _ => None,
+    });
+    command.is_none_or(|command| match command.program().known() {
+        Some("git") => command.verb().is_some_and(|verb| verb == "show"),
+        program => PRINTERS.split(' ').any(|printer| Some(printer) == program),
+    })
+}
+
+/// Whether a read that goes as planned puts the file's content before the model.
 fn would_show(call: &Call, effect: &Effect, content: Option<&str>) -> bool {
     let is_sure =
         effect.certainty == Certainty::Certain || call.capability != Capability::ShellExec;
@@ -172,8 +187,50 @@ fn prints(output: &Value, content: &str) -> bool {
     }
 }
 
+/// A file that a note waits for, and that a call opens.
+struct Reading {
+    name: String,
+    content: Option<String>,
+    /// The model gets it if the call goes as planned.
+    is_planned: bool,
+}
+
+fn readings(gate: &Gate, layers: &Layers, call: &Call, effects: &[Effect]) -> Vec<Reading> {
+    let wanted = notes::each_note(layers).flat_map(|(layer, note)| required(gate, layer, note));
+    let mut readings = Vec::new();
+    for file in wanted.unique_by(name) {
+        let reads = Vec::from_iter(effects.iter().filter(|it| opens(gate, it, &file)));
+        if reads.is_empty() {
+            continue;
+        }
+        let bytes = files::read(&file.real, READ_FIRST_BYTES).ok();
+        let content = bytes.map(|bytes| encoding::decode(&bytes).into_owned());
+        let shows = |read: &&Effect| {
+            would_show(call, read, content.as_deref()) && is_by_printer(read, effects)
+        };
+        let is_planned = reads.iter().any(shows);
+        readings.push(Reading { name: name(&file), content, is_planned });
+    }
+    readings
+}
+
 impl Attendant<'_> {
-    /// After a call, keeps which of the files that notes wait for it has shown.
+    /// Before a call, counts the reads that it plans. A file is taken as read after `enough`.
+    pub(super) fn note_tries(&self, layers: &Layers, call: &Call, effects: &[Effect], enough: u32) {
+        let planned = readings(self.gate, layers, call, effects).into_iter();
+        for Reading { name, .. } in planned.filter(|reading| reading.is_planned) {
+            self.remember(|memory| {
+                let agent = memory.agent(self.request);
+                let tries = agent.tries.entry(name.clone()).or_default();
+                *tries = enough.min(*tries + 1);
+                if *tries == enough {
+                    agent.read.insert(name);
+                }
+            });
+        }
+    }
+
+    /// After a call, keeps the files that it has shown.
     pub(super) fn note_reads(
         &self,
         layers: &Layers,
@@ -182,22 +239,10 @@ impl Attendant<'_> {
         output: &Value,
         failed: bool,
     ) {
-        let wanted = layers.iter().flat_map(|layer| {
-            layer.policy.notes.iter().flat_map(|note| required(self.gate, layer, note))
-        });
-        let was_shown = |file: &Placed| {
-            let reads = Vec::from_iter(effects.iter().filter(|it| opens(self.gate, it, file)));
-            if reads.is_empty() {
-                return false;
+        for Reading { name, content, is_planned } in readings(self.gate, layers, call, effects) {
+            if is_planned && !failed || content.is_some_and(|content| prints(output, &content)) {
+                self.remember(|memory| memory.agent(self.request).read.extend([name]));
             }
-            let bytes = files::read(&file.real, READ_FIRST_BYTES).ok();
-            let content = bytes.as_deref().map(encoding::decode);
-            let is_planned = reads.iter().any(|read| would_show(call, read, content.as_deref()));
-            is_planned && !failed || content.is_some_and(|content| prints(output, &content))
-        };
-        let read = Vec::from_iter(wanted.filter(was_shown).map(|file| name(&file)));
-        if !read.is_empty() {
-            self.remember(|memory| memory.agent(self.request).read.extend(read));
         }
     }
 }

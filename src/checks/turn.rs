@@ -1,14 +1,14 @@
 //! What a turn has changed, and the checks at its end.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
 use super::jobs::versions;
 use super::memory::Unmended;
-use super::scope::Placed;
+use super::scope::{Placed, other_worktree};
 use super::{Attendant, Layers, reach};
 use crate::model::EventKind;
 use crate::policy::Moment;
@@ -48,7 +48,7 @@ impl Attendant<'_> {
         self.shelf::<TurnStart>().holds(&state::conversation_key(self.request))
     }
 
-    /// A survey leaves out other worktrees, and files that look generated.
+    /// For where no survey looks, such as another worktree, and for a turn whose start was missed.
     pub(super) fn add_to_turn(&self, written: &[Placed]) {
         self.remember(|memory| {
             memory.unmended = None;
@@ -95,6 +95,11 @@ impl Attendant<'_> {
         true
     }
 
+    fn is_surveyed(&self, file: &Path) -> bool {
+        file.starts_with(self.gate.project())
+            && other_worktree(self.gate.policies(), file).is_none()
+    }
+
     fn changed_in_turn(&self) -> Vec<Placed> {
         let written = self.recall().into_iter().flat_map(|memory| memory.written);
         let mut paths: BTreeSet<PathBuf> = written.map(PathBuf::from).collect();
@@ -109,6 +114,9 @@ impl Attendant<'_> {
                     let short = "a part of the project cannot be surveyed, so a change there that \
                                  no call shows starts no check at the end of a turn.";
                     self.tell_once("", short);
+                } else {
+                    // It knows better, as of a file that git ignores or that was put back.
+                    paths.retain(|path| !self.is_surveyed(path));
                 }
                 paths.extend(changes.paths);
             }

@@ -1,5 +1,6 @@
 //! `tmux`, `screen` and `expect`, which start commands in a terminal or type them into one.
 
+use super::interpreters;
 use super::prelude::*;
 
 const TMUX_STARTS: &str = "new new-session new-window neww split-window splitw respawn-pane \
@@ -58,14 +59,13 @@ fn typed(run: &mut Run, text: &Text) {
 
 /// Of a Tcl script, only what it plainly spawns is followed.
 pub(super) fn expect(run: &mut Run, args: &Args) {
-    run.shell.recorder.passed_over = true;
     let mut scripts: Vec<Text> = args.values("c").cloned().collect();
-    match args.value("f b").or(args.operands.first()).filter(|file| *file != "-") {
-        Some(file) => scripts.push(run.consult(file)),
-        None => scripts.extend(run.piped_script(&limits::SOURCE)),
+    match args.operands.first() {
+        Some(file) if file != "-" => scripts.push(run.consult(file)),
+        _ => scripts.extend(run.piped_script(&limits::SOURCE)),
     }
-    for operand in &args.operands {
-        run.possibly(Op::Read, operand);
+    if !args.has("c") || !args.operands.is_empty() {
+        interpreters::other(run, args);
     }
     let commands = scripts.iter().filter_map(|it| it.known()).flat_map(|it| it.split([';', '\n']));
     for line in commands.filter_map(|command| command.trim().strip_prefix("spawn ")) {

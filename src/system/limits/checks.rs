@@ -25,7 +25,7 @@ pub(crate) const ARGUMENT_BYTES: usize = 96 << 10;
 /// What it may take to find the files that a call or a turn changed. The user hears if it did not
 /// suffice.
 pub(crate) const SURVEY_TIME: Duration = Duration::from_secs(5);
-/// File times come from a clock that lags by up to a tick, so this much before a call counts as in it.
+/// File times come from a clock that lags by up to this much.
 pub(crate) const CLOCK_TICK: Duration = Duration::from_millis(10);
 /// The same on a file system that keeps whole seconds.
 pub(crate) const COARSE_TICK: Duration = Duration::from_secs(2);
@@ -33,7 +33,10 @@ pub(crate) const COARSE_TICK: Duration = Duration::from_secs(2);
 pub(crate) const TURN_FILES: usize = 2000;
 /// The changed paths with a note that are remembered. The notice says if there are more.
 pub(crate) const NOTED_FILES: usize = 20;
-/// A larger `readFirst` file counts as read by any call that opens it for the model.
+/// So many reads of a `readFirst` file count even if none was seen to succeed, since a harness may
+/// fail to report them.
+pub(crate) const READ_TRIES: u32 = 3;
+/// A larger `readFirst` file is not compared with output, so only a plain read of it counts.
 pub(crate) const READ_FIRST_BYTES: u64 = 1 << 20;
-/// What is listed to find all of a project's policies. `weave trust` warns if it did not suffice.
+/// What `weave trust` may take to find all of a project's policies. It warns if it did not suffice.
 pub(crate) const POLICY_SEARCH_TIME: Duration = Duration::from_secs(10);

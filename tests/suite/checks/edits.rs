@@ -22,6 +22,7 @@ fn a_failure_gives_the_model_the_command_and_its_output() {
 #[case::in_place("cd src && sed -i s/fine/x/ a.py", "project|src/a.py")]
 #[case::two_at_once("echo x | tee b.py c.py c.txt", "project|b.py|c.py")]
 #[case::rename("mv src/a.py b.py", "project|b.py")]
+#[case::renamed_directory("mv src lib", "project|lib/a.py")]
 #[case::copied_tree("cp -r src lib", "project|lib/a.py")]
 #[case::through_a_link("ln -s src/a.py link && echo x > link", "project|src/a.py")]
 #[case::then_failing("echo x > b.py; false", "project|b.py")]

@@ -129,12 +129,28 @@ fn long_notes_are_cut_and_spread_over_events() {
 #[case::counted("cat docs/why.md | wc -l", false)]
 #[case::discarded("cat docs/why.md > /dev/null", false)]
 #[case::copied("cp docs/why.md copy.md", false)]
+#[case::staged("git add docs/why.md; git diff; true", false)]
+#[case::packed("tar cf docs.tar docs", false)]
 #[case::listed("ls -l docs/why.md", false)]
 #[case::not_reached("test -f missing && cat docs/why.md", false)]
 fn a_write_waits_for_a_read_that_shows_the_file(#[case] command: &str, #[case] counts: bool) {
     let world = world(READ_FIRST);
     let agent = Agent::new(&world);
     agent.shell(command);
+    assert_eq!(agent.write("src/a.py", "").is_stopped, !counts);
+}
+
+#[rstest]
+#[case::shown("1 # Why\n3 First,\n4 second.", true)]
+#[case::not_shown("4 lines", false)]
+fn an_unknown_program_has_read_what_it_prints(#[case] stdout: &str, #[case] counts: bool) {
+    let world = world(READ_FIRST);
+    let agent = Agent::new(&world);
+    let (input, output) = (json!({ "command": "viewer docs/why.md" }), json!({ "stdout": stdout }));
+    agent.event(
+        "PostToolUse",
+        &json!({ "tool_name": "Bash", "tool_input": input, "tool_response": output }),
+    );
     assert_eq!(agent.write("src/a.py", "").is_stopped, !counts);
 }
 
@@ -165,6 +181,25 @@ fn no_call_waits_for_a_read_that_cannot_happen(#[case] obstacle: &str) {
     sh(&world, obstacle);
     let heard = Agent::new(&world).write("src/a.py", "");
     assert!(!heard.is_stopped && heard.model.contains("Mind the gap."), "{heard:?}");
+}
+
+#[test]
+fn reads_that_are_never_reported_count_in_the_end() {
+    let world = world(READ_FIRST);
+    let agent = Agent::new(&world);
+    let read = json!({ "tool_name": "Read", "tool_input": { "file_path": "docs/why.md" } });
+    let waits = [(); 3].map(|()| agent.event("PreToolUse", &read).and(agent.write("src/a.py", "")));
+    assert_eq!(waits.map(|heard| heard.is_stopped), [true, true, false]);
+}
+
+#[test]
+fn a_file_too_large_to_compare_counts_only_for_a_plain_read() {
+    let world = world(READ_FIRST);
+    world.write("project/docs/why.md", "a\n".repeat((1 << 19) + 1));
+    let agent = Agent::new(&world);
+    let waits = ["grep -m 1 '' docs/why.md", "head docs/why.md"]
+        .map(|command| agent.shell(command).and(agent.write("src/a.py", "")).is_stopped);
+    assert_eq!(waits, [true, false]);
 }
 
 #[test]

@@ -84,6 +84,18 @@ fn without_a_prompt_the_calls_say_what_changed() {
 }
 
 #[test]
+fn a_worktree_is_checked_for_what_calls_wrote_there() {
+    let world = under(AT_TURN_END);
+    sh(&world, "git worktree add -q ../tree");
+    let agent = Agent::new(&world);
+    agent.prompt("Go on");
+    agent.write("../tree/src/a.py", "x\n");
+    agent.write("src/dist/ignored.js", "x\n");
+    agent.stop(false);
+    assert_eq!(runs(&world), ["tree|src"]);
+}
+
+#[test]
 fn only_the_changed_package_is_checked() {
     let world = repository();
     for package in ["api", "web"] {

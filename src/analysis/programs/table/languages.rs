@@ -19,7 +19,7 @@ pub(super) const PROGRAMS: &[Entry] = &[
     ("perl", || program("e,E= i=attached I= M=attached m=attached F=attached x=attached C=attached", &[]).style(Ordered).then(interpreters::other)),
     ("ruby", || program("e= i=attached I= r= F=attached C=cd", &[]).style(Ordered).then(interpreters::other)),
     ("php", || program("e,r= d= c=read S= t=", &[]).style(Ordered).then(interpreters::php)),
-    ("lua luajit Rscript julia osascript tclsh expect", || program("e= l=", &[]).style(Ordered).then(interpreters::other)),
+    ("lua luajit Rscript julia osascript tclsh", || program("e= l=", &[]).style(Ordered).then(interpreters::other)),
     ("java", || program("cp,classpath= jar=read", &[Maybe]).style(Words).then(downloads::compiled)),
     ("gcc g++ cc c++ clang clang++", || program("o=write I= L= l= D= U= x= include=read f=attached W=attached m=attached s=attached p=attached O=attached g=attached", &[Read]).then(formatters::compiler)),
     ("cpp objcopy", || program("o=write I= D= U= O= B= j= R=", &[Read, Write])),

@@ -66,7 +66,7 @@ pub(super) const PROGRAMS: &[Entry] = &[
     ("direnv", || family("", &[("exec", || wrapper("", 1).active())])),
     ("mise asdf rbenv pyenv fnm", || family("", &[("exec x", || program("", &[]).then(wrappers::after_separator))])),
     ("ssh-agent", || program("a= t=", &[]).style(Ordered).then(wrappers::optional)),
-    ("expect", || program("c= f= b=", &[]).style(Ordered).then(terminals::expect)),
+    ("expect", || program("c=", &[]).style(Ordered).then(terminals::expect)),
     ("tmux", || program("L= S= f=read c=shell", &[]).style(Ordered).then(terminals::tmux)),
     ("screen", || program("S= c=read e= h= p= t= T=", &[]).style(Ordered).then(terminals::screen)),
 ];
