@@ -71,6 +71,12 @@ impl Report {
         }
     }
 
+    /// Whether the latest error is on this line.
+    pub(crate) fn has_just_failed_on(&self, line: u32) -> bool {
+        let latest = self.found.iter().rfind(|diagnostic| diagnostic.level == Grade::Error);
+        latest.is_some_and(|error| error.at.line == line)
+    }
+
     pub(crate) fn finish(mut self) -> Vec<Diagnostic> {
         self.found.sort_by_key(|diagnostic| diagnostic.at);
         self.found

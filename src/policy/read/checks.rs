@@ -32,7 +32,8 @@ impl<'a> PolicyReader<'a> {
                 self.report.error(item.at, "this check has no `run`", fix);
                 continue;
             };
-            if !doubtful {
+            // In braces, a comma or a `#` may have cut the command short.
+            if !doubtful && !self.report.has_just_failed_on(run.at.line) {
                 self.policy.checks.push(Check { moment, run, paths, timeout });
             }
         }

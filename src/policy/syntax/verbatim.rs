@@ -102,9 +102,10 @@ fn block_style(header: &str) -> Option<bool> {
     }
 }
 
-/// Whether a line is another key of the same check or note, however far it is indented.
+/// Whether a line sets a key of a check or a note, or nearly does.
 pub(crate) fn sets_item_key(line: Line<'_>) -> bool {
-    line.entry().is_some_and(|(key, _)| {
-        words::exact(words::CHECK_KEYS, key).or(words::exact(words::NOTE_KEYS, key)).is_some()
-    })
+    let Some((key, _)) = line.entry() else { return false };
+    let tables = [words::CHECK_KEYS, words::NOTE_KEYS];
+    tables.iter().any(|keys| words::exact(keys, key).is_some())
+        || tables.iter().any(|keys| words::nearest(keys, key).is_some())
 }

@@ -55,6 +55,8 @@ fn keys_are_read_in_any_spelling_and_order() {
 #[case::two_runs("- run: a\n  run: b", "error: `run` is given twice")]
 #[case::list("- run: [a, b]", "error: expected a shell line")]
 #[case::near_key("- run: a\n  timeout: 5", "did you mean `timeoutSeconds`?")]
+#[case::near_key_too_deep("- run: a\n    path: b", "did you mean `paths`?")]
+#[case::cut_by_a_comma("- {run: echo a, b}", "error: expected keys here")]
 #[case::no_paths("- run: a\n  paths: []", "error: a value is missing")]
 #[case::no_time("- run: a\n  timeoutSeconds: 0", "error: no check can finish")]
 #[case::in_code(
