@@ -30,7 +30,7 @@ impl Judge<'_> {
     fn without_this_turn(&self, loss: &Loss) -> Loss {
         let mut rest = loss.clone();
         if let (Some(keeper), true) = (self.keeper, self.saves()) {
-            rest.changed.retain(|path| !keeper.was_clean(path));
+            rest.changed.retain(|path| !keeper.is_new(path));
             rest.untracked.retain(|path| !keeper.is_new(path));
         }
         rest

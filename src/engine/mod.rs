@@ -231,7 +231,7 @@ impl<'a> Judge<'a> {
             Kind::Hazard { hazard, what } => Some(self.hazard(*hazard, what.as_deref())),
             Kind::Risk(risk) => self.risk(risk),
             Kind::Advance(advance) => self.advance(advance),
-            Kind::Send { .. } | Kind::Worktree { .. } => None,
+            Kind::Send { .. } | Kind::Worktree { .. } | Kind::Stray => None,
         }
     }
 

@@ -3,6 +3,7 @@
 use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 use super::Judge;
 use super::threats::{Threats, damage_of};
@@ -10,7 +11,9 @@ use crate::model::{Damage, Effect, Finding, Hazard, Kind, Op};
 use crate::system::generated::Worth;
 use crate::system::git::{listed, unpushed_commits};
 use crate::system::limits::saves::FILE_BYTES;
-use crate::system::limits::saves::{OUTRIGHT_BYTES, OUTRIGHT_FILES, SPARE_BYTES, SPARE_FILES};
+use crate::system::limits::saves::{
+    FLUSH_TIME, OUTRIGHT_BYTES, OUTRIGHT_FILES, SPARE_BYTES, SPARE_FILES,
+};
 use crate::system::survey::Survey;
 use crate::system::{EntryKind, path};
 
@@ -19,12 +22,7 @@ pub(crate) trait Keeper {
     /// Saves as many as it can, in this order. Returns the others, each with a clause on why.
     fn save(&self, files: &[PathBuf]) -> Vec<(PathBuf, String)>;
 
-    /// Whether the turn's checkpoint shows that nothing uncommitted was at `path` or below it.
-    fn was_clean(&self, _path: &Path) -> bool {
-        false
-    }
-
-    /// Whether what is at `path` was made after the turn's checkpoint.
+    /// Whether all that is uncommitted at `path` has been written since the turn's checkpoint.
     fn is_new(&self, _path: &Path) -> bool {
         false
     }
@@ -66,8 +64,8 @@ impl Judge<'_> {
         } else {
             None
         };
-        let (project, deadline) = (&self.policies.project, self.budget.deadline());
-        let mut survey = Survey::of(&threats.roots(), project, self.host, deadline);
+        let project = &self.policies.project;
+        let mut survey = Survey::of(&threats.roots(), project, self.host, self.survey_deadline());
         let mut findings = self.lost_histories(&threats, &mut survey, keeper);
         let unsaved = match outright {
             Some(unsaved) => unsaved,
@@ -77,6 +75,11 @@ impl Judge<'_> {
         findings.extend(self.lost_files(&threats, &survey, unsaved));
         findings.retain(|(finding, _)| finding.objects());
         findings
+    }
+
+    /// Leaves time to save what has been found by then.
+    fn survey_deadline(&self) -> Instant {
+        self.budget.deadline() - FLUSH_TIME
     }
 
     /// Whether saving them all costs less than asking git which of them it holds.
@@ -120,7 +123,7 @@ impl Judge<'_> {
                 None => "whatever no remote has".to_owned(),
             };
             if threats.to(&top).is_some() {
-                survey.add_committed(&top, self.host, self.budget.deadline());
+                survey.add_committed(&top, self.host, self.survey_deadline());
             }
             if !(self.saves() && keeper.is_new(&top)) {
                 let what = format!("{}, with {commits}", self.listed([&git_dir]));

@@ -33,6 +33,7 @@ pub(super) struct Threats<'e> {
 pub(super) fn damage_of(effect: &Effect) -> Damage {
     let (op, target) = match &effect.kind {
         Kind::Risk(_) => return Damage::Total,
+        Kind::Stray | Kind::Opaque(_) => return Damage::Slight,
         Kind::File { op: op @ (Op::Write | Op::Delete), target } => (*op, target),
         _ => return Damage::None,
     };
@@ -54,6 +55,7 @@ impl<'e> Threats<'e> {
         let volume = self.judge.volume;
         match &effect.kind {
             Kind::Risk(risk) => self.add_discarded(risk, effect),
+            Kind::Stray | Kind::Opaque(_) => self.add_partial(&PartialPath::default(), effect),
             Kind::File { op: Op::Write, target: Target::Path(file) } => {
                 self.add_file(volume.real(file), effect);
             }

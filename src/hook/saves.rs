@@ -54,17 +54,14 @@ impl Keeper for Saves<'_> {
         saved.left_out.into_iter().map(|(path, cause)| (path, cause.to_string())).collect()
     }
 
-    fn was_clean(&self, path: &Path) -> bool {
-        path.starts_with(self.gate.project()) && self.turn().is_some_and(|it| !it.had_work(path))
-    }
-
     fn is_new(&self, path: &Path) -> bool {
-        // A checkpoint does not know all that was there: a large file named like a tool's output,
-        // or a repository with nothing to commit.
         let Some(turn) = self.turn() else { return false };
+        let was_there = turn.had_work(path) || turn.commit(path).is_some();
+        // A checkpoint leaves out a large file that is named like a tool's output. And what the
+        // call first takes out of a stash is not on the disk to be saved.
         let changed = path.symlink_metadata().ok().and_then(|it| platform::changed_at(&it));
-        self.was_clean(path)
-            && turn.commit(path).is_none()
+        path.starts_with(self.gate.project())
+            && !was_there
             && changed.is_some_and(|time| time + CLOCK_LAG >= turn.time())
     }
 }

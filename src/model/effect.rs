@@ -110,6 +110,8 @@ pub(crate) enum Kind {
     Worktree { top: PathBuf, of: PathBuf },
     /// Data that leaves the machine, for `to` if that is known.
     Send { data: Data, to: Option<String> },
+    /// A script or task destroys files that it does not name. No rule judges this, but `undo` heeds it.
+    Stray,
     /// Something that could do anything. The text completes "weave cannot follow it: ...".
     Opaque(String),
 }

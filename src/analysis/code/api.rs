@@ -85,6 +85,8 @@ pub(super) enum FileCall {
     Uses(&'static [(usize, Op)]),
     /// The same for one path and all below it.
     Tree(usize, Op),
+    /// Like `Uses`, for a call that also writes the members of an archive.
+    Unpack(&'static [(usize, Op)]),
     /// Adds to one file, or changes its mode or times.
     Amend,
     /// A path and a mode or flags.

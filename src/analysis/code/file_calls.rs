@@ -40,6 +40,16 @@ impl Machine<'_> {
         located.texts().filter(|path| !starts_unknown(path)).cloned().collect()
     }
 
+    /// The same, for the paths that `op` is done to. A stored script mostly writes its own output.
+    fn targets(&mut self, op: Op, value: &Datum) -> Vec<Sketch> {
+        let paths = self.paths(value);
+        let destroys = op == Op::Delete || (op == Op::Write && self.script.file.is_none());
+        if destroys && paths.is_empty() {
+            self.emit(Deed::Stray);
+        }
+        paths
+    }
+
     /// Whether a path is known well enough to be judged like one in the shell. Scripts join nearly
     /// every name to the folder that they run or lie in, so that start says nothing.
     fn is_bounded(&self, path: &Sketch) -> bool {
@@ -71,7 +81,7 @@ impl Machine<'_> {
 
     /// Records `op` on each path, and gives the content of those that are read.
     pub(super) fn touch(&mut self, op: Op, value: &Datum) -> Datum {
-        let paths = self.paths(value).into_iter();
+        let paths = self.targets(op, value).into_iter();
         let content = Datum::any(paths.map(|path| self.act(Deed::File, op, path)));
         if op == Op::Read { content } else { Datum::Unknown }
     }
@@ -86,7 +96,7 @@ impl Machine<'_> {
     }
 
     fn touch_tree(&mut self, op: Op, value: &Datum) -> Datum {
-        for path in self.paths(value) {
+        for path in self.targets(op, value) {
             self.act(Deed::Tree, op, path);
         }
         Datum::Unknown
@@ -108,6 +118,10 @@ impl Machine<'_> {
                 Datum::any(uses.iter().map(|(at, op)| self.touch_each(*op, &args.at(*at))))
             }
             FileCall::Tree(at, op) => self.touch_tree(op, &args.at(at)),
+            FileCall::Unpack(uses) => {
+                self.emit(Deed::Stray);
+                self.disk(FileCall::Uses(uses), args)
+            }
             FileCall::Amend => self.amend(&first),
             FileCall::Open => self.open(&first, args),
             FileCall::OpenAs(_) if first.mentions(":memory:") => {

@@ -61,6 +61,8 @@ pub(crate) enum Deed {
     File(Op, Sketch),
     /// The write of this file only adds to it, or changes a part of it.
     Amends(Sketch),
+    /// Files whose names are not known are deleted or replaced.
+    Stray,
     /// The path and all below it: `shutil.rmtree`.
     Tree(Op, Sketch),
     /// A path whose known start says too little to bound it, so this is only possible.

@@ -8,7 +8,7 @@ use super::{copy, processes, reveals};
 use crate::analysis::code::rerun::Rerun;
 use crate::analysis::code::{Deed, Script};
 use crate::analysis::shell::{Mode, Provenance, Shell, ShellState, Site, Stream, Text};
-use crate::model::{Damage, Data, Hazard, Kind, Language, Op, Sketch, Target};
+use crate::model::{Damage, Data, Effect, Hazard, Kind, Language, Op, Sketch, Target};
 use crate::system::{Links, Tree};
 
 pub(in crate::analysis) fn run_code(
@@ -115,6 +115,7 @@ fn take_step(run: &mut Run, step: Deed, script: &Rc<Script>, secret: bool) {
             let follows = op != Op::Delete;
             run.shell.act(op, run.shell.place(&text(path), follows, &run.state), follows);
         }
+        Deed::Stray => run.shell.emit(Effect::certain(Kind::Stray)),
         Deed::Amends(path) => amend(run, &text(path)),
         Deed::Tree(op, path) => drop(run.descend(op, &text(path), &below(op), None)),
         Deed::Among(op, directory) => {

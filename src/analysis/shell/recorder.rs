@@ -92,6 +92,7 @@ fn key(effect: &Effect) -> Option<(u8, Sketch)> {
         Kind::File { op: Op::Read, target: Target::Path(path) } => (0, path.to_str()?.into()),
         Kind::File { op: Op::Write, target: Target::Path(path) } => (1, path.to_str()?.into()),
         Kind::Opaque(cause) => (2, cause.as_str().into()),
+        Kind::Stray => (2, Sketch::default()),
         Kind::Run(command) => {
             let setting = BuildHasherDefault::<DefaultHasher>::new().hash_one(&command.setting);
             let words = Sketch::joined(&command.words, "\0").and(setting.to_string());
@@ -135,6 +136,9 @@ impl Shell<'_> {
             && !self.is_bounded(&effect);
         if elsewhere || excused {
             self.recorder.passed_over = true;
+            if !elsewhere && matches!(effect.kind, Kind::File { op: Op::Delete, .. }) {
+                self.emit(Effect::certain(Kind::Stray));
+            }
         } else {
             self.recorder.keep(position, Effect { origin: self.recorder.origin.clone(), ..effect });
         }

@@ -85,8 +85,18 @@ impl Changes<'_> {
         let mut loss = Loss { in_doubt: which == Stashes::Unknown, ..Loss::default() };
         for number in self.numbers(which)?.rev() {
             let stash = self.stashes.remove(number);
-            if !stash.is_applied && !self.is_on_the_disk(&stash) {
-                loss.stashes.insert(number);
+            match stash.content {
+                _ if stash.is_applied => {}
+                // The call has made it from files that are still there to be saved.
+                Content::Made(files) => {
+                    for (path, change) in files {
+                        let is_tracked = change.is_taken_by(Takes::Tracked);
+                        if is_tracked { &mut loss.changed } else { &mut loss.untracked }
+                            .insert(path);
+                    }
+                }
+                Content::Stored(ids) if self.is_on_the_disk(&ids) => {}
+                Content::Stored(_) => drop(loss.stashes.insert(number)),
             }
         }
         self.files.values_mut().for_each(|change| change.is_stashed = false);
@@ -94,8 +104,7 @@ impl Changes<'_> {
     }
 
     /// Whether each file is as the stash has it, as after `git stash apply`.
-    fn is_on_the_disk(&self, stash: &Stash) -> bool {
-        let Content::Stored(ids) = &stash.content else { return false };
+    fn is_on_the_disk(&self, ids: &[String]) -> bool {
         let Some(files) = stored_files(self.asker, ids) else { return false };
         self.asker
             .unlike(files.into_iter().map(|(file, _)| (file.path, file.new)).collect())

@@ -33,6 +33,7 @@ fn only_the_user_s_prompt_under_undo_takes_a_checkpoint() {
 #[case("echo x >> src/utils.py", "git restore src/utils.py", "ask")]
 #[case("echo x > tests/new.py", "git clean -f tests", "allow")]
 #[case("echo x > new.py", "git clean -f", "ask")]
+#[case("echo x > src/app.js", "git stash push src/app.js && git stash drop", "allow")]
 #[case("truncate -s 101M src/app.js", "git restore src/app.js", "ask")]
 fn the_agent_may_discard_this_turn_s_changes(
     #[case] change: &str,
@@ -43,6 +44,14 @@ fn the_agent_may_discard_this_turn_s_changes(
     prompt(&world);
     sh(&world, change);
     assert_eq!(world.bash(discard), wanted);
+}
+
+#[test]
+fn an_old_stash_is_not_this_turn_s_work() {
+    let world = world();
+    sh(&world, "git stash -q; sleep 0.1");
+    prompt(&world);
+    assert_eq!(world.bash("git stash pop && git reset --hard"), "ask");
 }
 
 #[test]
