@@ -8,7 +8,7 @@ use super::undo::status::UndoStatus;
 use crate::authoring::enforcement;
 use crate::authoring::enforcement::{KeyStatus, Strength};
 use crate::authoring::grants;
-use crate::doctor::{Diagnosis, Gravity, checks};
+use crate::doctor::{Diagnosis, Gravity, checks, storage};
 use crate::gate::Gate;
 use crate::harness::{Format, Harness, Scope};
 use crate::install::{EntryState, Installed, Installer};
@@ -91,6 +91,7 @@ pub(super) fn run(args: Args, host: &Host) -> Outcome {
 
     let gate = Gate::discover(host, &dir, None);
     let mut findings = policy_findings(&gate, &installed);
+    findings.extend(storage::undo(&gate));
     for hook in &installed {
         for mut finding in hook.obstacles() {
             finding.message = format!("{}: {}", hook.site.harness.id, finding.message);
@@ -104,6 +105,7 @@ pub(super) fn run(args: Args, host: &Host) -> Outcome {
             "hooks": hooks,
             "policies": policies.collect::<Value>(),
             "disabled": discovery::disabled(host),
+            "undo": UndoStatus::new(&gate),
             "findings": findings,
         }))?;
     } else {
@@ -117,6 +119,10 @@ pub(super) fn run(args: Args, host: &Host) -> Outcome {
         say!("\n{BOLD}Policies{BOLD:#}");
         for layer in gate.layers() {
             show_policy(layer, &harnesses, host);
+        }
+        UndoStatus::new(&gate).show(host);
+        if !findings.is_empty() {
+            say!();
         }
         for finding in &findings {
             show_finding(finding, "  ");

@@ -18,7 +18,7 @@ use super::output::{self, BOLD, DIM, GOOD, Outcome, Status, say, short};
 use crate::system::limits::saves::COMMAND_TIME;
 use crate::system::survey::Survey;
 use crate::system::{Host, escape, path};
-use crate::undo::{History, Label, Occasion, Plan, Restored, Save, Selection, Store};
+use crate::undo::{Change, History, Label, Occasion, Plan, Restored, Save, Selection, Store};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -167,6 +167,8 @@ impl<'a> Undo<'a> {
         if !confirmed(self.args, &format!("Restore {}?", count(planned, "path")))? {
             return Ok(Status::Failure);
         }
+        let was_deletion = save.occasion() == Occasion::Call
+            && plan.changes().any(|(_, change, _)| change == Change::Deleted);
         let label = Label { call: format!("weave undo {}", save.id()), ..Label::default() };
         let Restored { restored, problems, undo_id, .. } =
             self.store.restore(plan, &label, deadline())?;
@@ -177,7 +179,9 @@ impl<'a> Undo<'a> {
             if let Some(id) = &report.undo_id {
                 say!("What was there is saved: `weave undo {id}` takes this back.");
             }
-            self.mention_committed(save);
+            if was_deletion {
+                self.mention_committed(save);
+            }
         }
         self.conclude(report, &problems)?;
         Ok(if problems.is_empty() { Status::Success } else { Status::Usage })
@@ -220,9 +224,6 @@ impl<'a> Undo<'a> {
 
     /// A call's save leaves to git what git has, which somebody in a panic will not know.
     fn mention_committed(&self, save: &Save) {
-        if save.occasion() != Occasion::Call {
-            return;
-        }
         let survey = Survey::take(&save.project, self.view.host, deadline());
         let mut missing = survey.deleted.iter().filter(|path| self.selection.takes(path));
         let Some(first) = missing.next() else { return };
@@ -243,8 +244,7 @@ impl<'a> Undo<'a> {
         let which = if self.args.paths.is_empty() { "" } else { " of these paths" };
         match (chosen, &self.args.id) {
             (Some((save, plan)), _) => {
-                let (id, age) = (save.id(), view::age(save.time()));
-                say!("Nothing to restore: every file{which} in {id} is as it was {age}.");
+                say!("Nothing to restore: no file{which} differs from {}.", save.id());
                 self.view.show_untouched(plan);
             }
             (None, Some(id)) => self.say_unknown(id),

@@ -14,7 +14,7 @@ use super::intake::{Intake, LARGE_BYTES};
 use super::record::{self, Label, Occasion, Slot};
 use super::store::{self, Hold, Store};
 use crate::system::folder::{self, Attributes};
-use crate::system::limits::saves::{FILE_BYTES, SAVE_BYTES, SAVE_FILES};
+use crate::system::limits::saves::{FILE_BYTES, SAVE_BYTES, SAVE_FILES, SPARE_FILES};
 use crate::system::limits::saves::{READS, SAVE_TIME};
 use crate::system::survey::Survey;
 use crate::system::{Exceeded, files};
@@ -87,7 +87,8 @@ impl Store {
     pub(crate) fn checkpoint(&self, survey: &Survey, label: &Label, deadline: Instant) -> Saved {
         let mut files = Vec::from_iter(&survey.files);
         files.sort_by_key(|(_, file)| (Reverse(file.worth), file.stamp.size));
-        let paths = Vec::from_iter(files.into_iter().map(|(path, _)| path.clone()));
+        let dirs = survey.empty_dirs.iter().take(SPARE_FILES);
+        let paths = Vec::from_iter(files.into_iter().map(|(path, _)| path).chain(dirs).cloned());
         let mut capture = Capture::new(&survey.project, Occasion::Prompt, &paths);
         let mut note =
             |path: &PathBuf, node| capture.facts.push(Entry { path: path.clone(), node });

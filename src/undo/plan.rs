@@ -105,6 +105,11 @@ impl Store {
                 planner.plan.problems.push((entry.path.clone(), cause));
             }
         }
+        let is_in_the_way = |new: &Path| {
+            let gives_way = |dir: &Path| plan.steps.get(dir).is_some_and(|it| !it.is_directory());
+            plan.steps.contains_key(new) || new.ancestors().any(gives_way)
+        };
+        plan.new.retain(|new| !is_in_the_way(new));
         Ok(plan)
     }
 }

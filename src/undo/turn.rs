@@ -121,7 +121,8 @@ impl Store {
             let now = Survey::take(&save.project, &self.host, deadline).files.into_keys();
             plan.new.extend(now.filter(|path| !has_commit(path)));
         }
-        let known: HashSet<&Path> = entries.iter().map(|entry| entry.path.as_path()).collect();
+        let held = entries.iter().filter(|entry| entry.node.is_saved());
+        let known: HashSet<&Path> = held.map(|entry| entry.path.as_path()).collect();
         let is_work = |path: &Path| {
             let inside = path.strip_prefix(&save.project).unwrap_or(path);
             match Worth::by_names(inside) {
@@ -131,7 +132,12 @@ impl Store {
                 Worth::Generated => false,
             }
         };
-        plan.new.retain(|path| takes(path) && !known.contains(&**path) && is_work(path));
+        plan.new.retain(|path| {
+            takes(path)
+                && !known.contains(&**path)
+                && !turn.commits.contains_key(path)
+                && is_work(path)
+        });
         plan.unseen.retain(|path| selection.meets(path) && !known.contains(&**path));
         Ok(())
     }

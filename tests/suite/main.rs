@@ -30,5 +30,6 @@ mod searches;
 mod secrets;
 mod shell;
 mod team;
+mod undo;
 mod urls;
 mod world;

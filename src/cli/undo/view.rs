@@ -68,6 +68,11 @@ impl View<'_> {
         for (path, change, is_directory) in plan.changes() {
             say!("  {}", self.row(path, Some(change), is_directory));
         }
+        if plan.changes().any(|(_, change, _)| change == Change::NowDirectory) {
+            say!(
+                "\nA directory that is in the way is saved with all that it holds, and then removed."
+            );
+        }
         self.show_untouched(plan);
         if !plan.is_empty() {
             say!();

@@ -28,7 +28,7 @@ fn world() -> World {
     world
 }
 
-fn sh(world: &World, script: &str) {
+pub fn sh(world: &World, script: &str) {
     let run = Run::of(world.command("bash").args(["-ec", script]), "");
     assert_eq!(run.code, 0, "{script}: {run:?}");
 }
@@ -61,11 +61,11 @@ fn prompt_with(world: &World, fields: Value) -> Run {
     world.weave_with_input(&["hook", "prompt-submit"], payload.to_string())
 }
 
-fn prompt(world: &World) -> Run {
+pub fn prompt(world: &World) -> Run {
     prompt_with(world, json!({}))
 }
 
-fn undo(world: &World, options: &[&str]) -> Run {
+pub fn undo(world: &World, options: &[&str]) -> Run {
     world.weave(&[&["undo", "--yes"], options].concat())
 }
 

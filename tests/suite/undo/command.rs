@@ -55,14 +55,20 @@ fn the_list_says_when_which_call_which_files_and_what_to_type() {
     prompt(&world);
     agent(&world, "rm -r src b");
     let (list, id) = (world.weave(&["undo", "--list"]).stdout, ids(&world).remove(1));
-    let parts =
-        ["checkpoint", " UTC", "before rm -r src b", "deleted     src/a", &format!("weave undo {id}")];
+    let parts = [
+        "checkpoint",
+        " UTC",
+        "before rm -r src b",
+        "deleted     src/a",
+        &format!("weave undo {id}"),
+    ];
     assert!(parts.iter().all(|part| list.contains(part)), "{list}");
 }
 
 #[test]
 fn a_calls_secret_is_neither_shown_nor_stored_and_its_text_stays_text() {
-    let (world, token) = (world(TWO_FILES), concat!("ghp", "_Qm7vT2xLp9RkW4sYd8NbH3jFc6ZaE1uGo5Ki"));
+    let (world, token) =
+        (world(TWO_FILES), concat!("ghp", "_Qm7vT2xLp9RkW4sYd8NbH3jFc6ZaE1uGo5Ki"));
     agent(&world, &format!("echo '\x1b[2J {token}' > b # {}", "long ".repeat(100)));
     let list = world.weave(&["undo", "--list"]).stdout;
     assert!(list.contains("[masked]") && !list.contains('\x1b'), "{list}");

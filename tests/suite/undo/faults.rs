@@ -14,8 +14,7 @@ const FULL_DISK: &str = "error=ENOSPC";
 /// Runs weave, and returns the calls that were traced too.
 fn traced(world: &World, options: &[&str], args: &[&str], stdin: &str) -> (Run, String) {
     let log = world.home.with_file_name("trace");
-    let mut strace = world.command("strace");
-    assert!(strace.arg("-V").output().is_ok(), "these tests need strace");
+    assert!(Path::new("/usr/bin/strace").exists(), "these tests need strace");
     let mut strace = world.command("strace");
     let run = Run::of(strace.arg("-yo").arg(&log).args(options).arg(WEAVE).args(args), stdin);
     assert!(!run.stderr.contains("strace:") && !run.stderr.contains("panicked"), "{run:?}");
@@ -25,8 +24,8 @@ fn traced(world: &World, options: &[&str], args: &[&str], stdin: &str) -> (Run, 
 /// Runs weave once for each change that it makes to the disk, with `fault` at that one, and each
 /// time from the same state.
 fn at_every_change(world: &World, fault: &str, args: &[&str], stdin: &str, check: impl Fn(&Run)) {
-    sh(world, "cp -a ~ ~.start");
-    let reset = || sh(world, "cd /; rm -rf ~; cp -a ~.start ~");
+    sh(world, "cp -a ~ ~/../start");
+    let reset = || sh(world, "cd ~/..; rm -rf home; cp -a start home");
     let all = format!("trace={}", Vec::from_iter(CHANGES.split_whitespace()).join(","));
     reset();
     let (_, trace) = traced(world, &["-e", &all], args, stdin);
@@ -37,7 +36,8 @@ fn at_every_change(world: &World, fault: &str, args: &[&str], stdin: &str, check
             reset();
             let inject = format!("inject={call}:{fault}:when={}", index + 1);
             let (run, trace) = traced(world, &["-e", &all, "-e", &inject], args, stdin);
-            points += usize::from(trace.contains("INJECTED") || trace.contains("killed by SIGKILL"));
+            points +=
+                usize::from(trace.contains("INJECTED") || trace.contains("killed by SIGKILL"));
             println!("{inject}");
             check(&run);
         }
@@ -78,7 +78,9 @@ fn a_fault_in_a_restore_loses_neither_version(#[values(KILL, FULL_DISK)] fault: 
                 continue;
             }
             let listed = world.weave(&["undo", "--list", "--json", "--", name]).stdout;
-            let is_stored = stored(&world, "objects").iter().any(|it| fs::read(it).unwrap() == newer.as_bytes());
+            let is_stored = stored(&world, "objects")
+                .iter()
+                .any(|it| fs::read(it).unwrap() == newer.as_bytes());
             assert!(listed.contains("\"kind\": \"undo\"") && is_stored, "{name}: {listed}");
         }
         assert_ne!(undo(&world, &[&id]).code, 2);
@@ -136,13 +138,13 @@ fn a_record_gets_its_name_after_all_that_it_needs_is_synced() {
 #[case::once("1", "allow")]
 #[case::every_time("1+", "ask")]
 fn a_file_that_shrinks_while_it_is_read_is_read_again(#[case] when: &str, #[case] expected: &str) {
-    let world = world("head -c 300000 /dev/urandom > log");
-    let (before, log) = (snapshot(&world.project), world.project.join("log"));
+    let world = world("head -c 300000 /dev/urandom > draft");
+    let (before, draft) = (snapshot(&world.project), world.project.join("draft"));
     let inject = format!("inject=read:retval=0:when={when}");
-    let options = ["-P", log.to_str().unwrap(), "-e", &inject];
-    let (run, _) = traced(&world, &options, &["hook"], &shell_payload(&world, "rm log"));
+    let options = ["-P", draft.to_str().unwrap(), "-e", &inject];
+    let (run, _) = traced(&world, &options, &["hook"], &shell_payload(&world, "rm draft"));
     assert_eq!(run.decision(), expected);
-    fs::remove_file(log).unwrap();
+    fs::remove_file(draft).unwrap();
     undo(&world, &[]);
     assert_eq!(snapshot(&world.project) == before, expected == "allow");
 }
@@ -165,7 +167,10 @@ fn an_unchanged_file_is_not_read_again() {
 fn past_the_limit_on_file_size_a_save_asks_and_a_restore_replaces_nothing() {
     let world = world("head -c 200000 /dev/urandom > a; echo small > b");
     let limited = |args: &str, stdin: &str| {
-        Run::of(world.command("sh").args(["-c", &format!("ulimit -f 100; exec {WEAVE} {args}")]), stdin)
+        Run::of(
+            world.command("sh").args(["-c", &format!("ulimit -f 100; exec {WEAVE} {args}")]),
+            stdin,
+        )
     };
     assert_eq!(limited("hook", &shell_payload(&world, "rm a")).decision(), "ask");
     agent(&world, "rm b; echo new > a");

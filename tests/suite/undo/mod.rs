@@ -36,7 +36,10 @@ fn world(script: &str) -> World {
 /// One whose first commit holds what `script` made.
 fn repository(script: &str) -> World {
     let world = world(script);
-    world.write(".gitconfig", "[user]\nname = dev\nemail = dev@localhost\n[protocol]\nallow = always");
+    world.write(
+        ".gitconfig",
+        "[user]\nname = dev\nemail = dev@localhost\n[protocol]\nallow = always",
+    );
     sh(&world, "git init -q -b main; git add -A; git commit -qm start");
     world
 }

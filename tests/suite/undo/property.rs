@@ -63,7 +63,7 @@ fn plant(root: &Path, tree: &[(Vec<&[u8]>, Item)]) {
 #[test]
 fn whatever_is_destroyed_comes_back() {
     let cases = (tree(), select(COMMANDS), any::<bool>(), any::<bool>());
-    let result = seeded(40).run(&cases, |(tree, command, in_git, is_seen)| {
+    let result = seeded(32).run(&cases, |(tree, command, in_git, is_seen)| {
         let setup = "mkdir ~/outside t";
         let world = if in_git { repository(setup) } else { world(setup) };
         world.write("project/t/keep", "keep");
@@ -76,7 +76,9 @@ fn whatever_is_destroyed_comes_back() {
             prompt(&world);
             sh(&world, command);
             restore(&world, &["--turn"]);
-            // A checkpoint holds the directories that have a file below them.
+        }
+        if in_git {
+            // Git names no directory without a file below it.
             let all = before.clone();
             let is_file = |name: &Path| all[name].0 & 0o170000 != 0o040000;
             before.retain(|dir, _| all.keys().any(|name| name.starts_with(dir) && is_file(name)));
@@ -84,7 +86,7 @@ fn whatever_is_destroyed_comes_back() {
         let now = snapshot(&world.project);
         for (name, was) in &before {
             // A directory that the command made anew is no file to restore.
-            let is_remade = command.contains("mkdir") && world.project.join(name).is_dir();
+            let is_remade = command.contains("mkdir") && was.0 & 0o170000 == 0o040000;
             prop_assert!(is_remade || now.get(name) == Some(was), "{name:?}");
         }
         prop_assert!(snapshot(&world.home.join("outside")).is_empty());

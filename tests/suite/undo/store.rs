@@ -19,7 +19,8 @@ fn holds(world: &World, text: &str) -> bool {
 #[case::small(1, 100_000)]
 #[case::packed(20, 10_000)]
 fn content_is_stored_once_and_privately(#[case] files: usize, #[case] size: usize) {
-    let make = format!("mkdir a; for n in $(seq {files}); do head -c {size} /dev/urandom > a/$n; done");
+    let make =
+        format!("mkdir a; for n in $(seq {files}); do head -c {size} /dev/urandom > a/$n; done");
     let world = world(&format!("{make}; cp -r a b; chmod 666 a/1"));
     prompt(&world);
     agent(&world, "rm -r a b");
@@ -52,7 +53,8 @@ fn a_change_that_keeps_size_and_time_is_seen() {
 
 #[test]
 fn sixteen_hooks_and_evictions_at_once_lose_nothing() {
-    let world = world("for n in $(seq 16); do mkdir $n; echo $n > $n/own; echo all > $n/same; done");
+    let world =
+        world("for n in $(seq 16); do mkdir $n; echo $n > $n/own; echo all > $n/same; done");
     let before = snapshot(&world.project);
     prompt(&world);
     age(&world, 1);

@@ -67,7 +67,10 @@ fn a_private_committed_file_stays_private() {
 #[case::submodule("git submodule -q add ~/library inner; git commit -qm inner")]
 fn inner_repositories_come_back(#[case] setup: &str) {
     let world = repository("echo a > a");
-    sh(&world, "git init -q ~/library; cd ~/library; echo 1 > 1; echo 2 > 2; git add .; git commit -qm 1");
+    sh(
+        &world,
+        "git init -q ~/library; cd ~/library; echo 1 > 1; echo 2 > 2; git add .; git commit -qm 1",
+    );
     sh(&world, &format!("{setup}; echo mine > inner/2; echo 3 > inner/3"));
     round_trip(&world, "rm inner/[123]");
     if setup.contains("submodule") {
