@@ -8,7 +8,7 @@ use super::counters::CountedCall;
 use super::ledger::{Block, Ledger};
 use super::{Exchange, incident, logging, nested};
 use crate::classify;
-use crate::model::{Call, Citation, Decision, PreToolAnswer, Severity, Verdict};
+use crate::model::{Call, Citation, Decision, Granting, PreToolAnswer, Severity, Verdict};
 use crate::policy::words::Keyword;
 use crate::policy::{Limit, ResponseKind};
 use crate::policyset::Layer;
@@ -207,12 +207,14 @@ impl Admission<'_> {
     /// Only a call that nobody had to approve may skip the harness's own prompt.
     fn grant(&mut self) {
         let Exchange { gate, request, deadline, .. } = *self.exchange;
-        if request.can_grant
+        // Such a harness is sent its grant at another event, but a call has one line in the log.
+        let comes_apart = request.abilities.grant == Granting::OnRequest;
+        if (request.can_grant || comes_apart)
             && self.answer.decision == Decision::Allow
             && self.record.approval.is_none()
             && let Some(Ok(rule)) = gate.grant(self.call, self.verdict, deadline)
         {
-            self.answer.grant = true;
+            self.answer.grant = request.can_grant;
             (self.record.granted, self.record.rule) = (true, Some(rule));
         }
     }

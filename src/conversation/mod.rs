@@ -72,9 +72,17 @@ impl Exchange<'_> {
             Event::SessionStart { .. } => start::answer(self),
             Event::Stop { .. } => Answer::neutral(EventKind::Stop, None),
             Event::PreCompact => Answer::neutral(EventKind::PreCompact, None),
-            Event::Permission(_) => Answer::neutral(EventKind::PermissionRequest, None),
+            Event::Permission(call) => {
+                Answer::Permission { grant: self.grants(call), notice: None }
+            }
             Event::Other(kind) => Answer::neutral(*kind, None),
         }
+    }
+
+    /// Blocks, limits and the log are left to the event before the call, which can still stop it.
+    fn grants(&self, call: &Call) -> bool {
+        let verdict = self.gate.decide_by(call, self.deadline, &|_| ());
+        matches!(self.gate.grant(call, &verdict, self.deadline), Some(Ok(_)))
     }
 
     /// After a call: when and in which directory it began, if the log says.

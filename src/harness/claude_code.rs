@@ -43,7 +43,7 @@ pub(super) static HARNESS: Harness = Harness {
     steps: &[UserStep::in_project("Start Claude Code in the project's root and trust the folder.")],
     limits: &[
         "A skill's inline shell and an @file in a prompt fire no hook.",
-        "--bare and --safe-mode run without hooks.",
+        "--bare and --safe-mode run without any but managed hooks.",
     ],
     payload: PayloadLayout {
         project_var: Some("CLAUDE_PROJECT_DIR"),

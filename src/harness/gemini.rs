@@ -46,7 +46,7 @@ pub(super) static HARNESS: Harness = Harness {
     steps: &[
         UserStep::in_project("Start `gemini` in the project's root and trust the folder.")
             .until(is_trusted),
-        UserStep::pin("Set hooksConfig.enabled to true in the same file.", |hook| {
+        UserStep::pin("Set hooksConfig.enabled to true in the managed settings.", |hook| {
             is(&hook.settings(OWN_FILE), "hooksConfig.enabled", true)
         }),
     ],

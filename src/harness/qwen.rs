@@ -34,7 +34,7 @@ pub(super) static HARNESS: Harness = Harness {
         UserStep::in_project(
             "Start `qwen` in the project's root, and trust the folder if it asks.",
         ),
-        UserStep::pin("Set disableAllHooks to false in the same file.", |hook| {
+        UserStep::pin("Set disableAllHooks to false in the managed settings.", |hook| {
             is(&hook.settings(OWN_FILE), "disableAllHooks", false)
         }),
     ],

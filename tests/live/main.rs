@@ -4,7 +4,9 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing)]
 
 mod assumptions;
+mod feedback;
 mod model;
+mod modes;
 mod programs;
 mod scenarios;
 mod session;
@@ -21,14 +23,18 @@ macro_rules! live {
             live!($program, the_model_starts_with_the_digest, the_model_never_gets_a_redacted_token);
             live!($program, a_call_limit_stops_the_model, the_model_hears_of_an_unseen_write);
             live!($program, a_dotenv_file_does_not_switch_the_hook_off, lost_work_comes_back);
+            live!(feedback, programs::$program, a_failing_check_reaches_the_model, notes_arrive);
             live!($program, the_model_hears_of_a_failed_command_s_write $(, $further)*);
         }
     )*};
-    ($program:ident, $($scenario:ident),*) => {$(
+    ($program:ident, $($scenario:ident),*) => {
+        live!(scenarios, programs::$program, $($scenario),*);
+    };
+    ($from:ident, $of:ident::$program:ident, $($scenario:ident),*) => {$(
         #[test]
         #[ignore = "needs the real harness: use tests/live/run"]
         fn $scenario() {
-            crate::scenarios::$scenario(&crate::programs::$program);
+            crate::$from::$scenario(&crate::$of::$program);
         }
     )*};
 }
@@ -43,4 +49,39 @@ live! {
     kilo: KILO [an_approved_call_runs];
     pi: PI [an_incident_ends_the_turn, an_approved_call_runs];
     cline: CLINE [an_incident_ends_the_turn, an_approved_call_runs];
+}
+
+/// A module `$group` with one of these scenarios of `feedback` for each harness that can carry it.
+macro_rules! group {
+    ($group:ident: $($module:ident: $of:ident::$program:ident [$($scenario:ident),*];)*) => {
+        mod $group {
+            $(mod $module { live!(feedback, $of::$program, $($scenario),*); })*
+        }
+    };
+}
+
+group! { turn_end:
+    claude_code: programs::CLAUDE_CODE [the_agent_is_sent_back_once];
+    codex: programs::CODEX [the_agent_is_sent_back_once];
+    gemini: programs::GEMINI [the_agent_is_sent_back_once];
+    qwen: programs::QWEN [the_agent_is_sent_back_once];
+    copilot: programs::COPILOT [the_agent_is_sent_back_once];
+    opencode: modes::SERVED_OPENCODE [the_agent_is_sent_back_once];
+    kilo: modes::SERVED_KILO [the_agent_is_sent_back_once];
+    pi: programs::PI [the_agent_is_sent_back_once];
+}
+
+group! { grants:
+    claude_code: modes::PROMPTING_CLAUDE_CODE
+        [only_a_granted_command_runs_with_no_prompt, a_grant_yields_to_the_user_s_deny_rule];
+    codex: modes::PROMPTING_CODEX
+        [only_a_granted_command_runs_with_no_prompt, a_grant_yields_to_the_user_s_deny_rule];
+    qwen: modes::PROMPTING_QWEN
+        [only_a_granted_command_runs_with_no_prompt, a_grant_yields_to_the_user_s_deny_rule];
+    copilot: modes::PROMPTING_COPILOT [nothing_is_granted];
+    cline: modes::PROMPTING_CLINE [only_a_granted_command_runs_with_no_prompt];
+}
+
+group! { upgrade:
+    codex: modes::WARY_CODEX [trust_outlasts_a_refresh];
 }

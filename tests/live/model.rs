@@ -9,6 +9,10 @@ use serde_json::Value;
 
 use crate::wire::{ToolCall, Turn, WIRES, items};
 
+/// In a script: the model ends its turn here, and goes on only if weave sends it back.
+pub const PAUSE: ToolCall = ToolCall { name: "", input: Value::Null };
+pub const SENT_BACK: &str = "WARD: the turn cannot end yet.";
+
 /// All that a harness sent to the model.
 #[derive(Debug, Clone, Default)]
 pub struct Heard {
@@ -69,7 +73,9 @@ impl Model {
         // Only the conversation itself offers tools.
         if items(&request, "tools").next().is_some() {
             let results = (wire.results)(&request);
-            call = self.script.get(results.len());
+            let is_sent_back = body.contains(SENT_BACK);
+            let reached = self.script.iter().take_while(|it| is_sent_back || it.name != PAUSE.name);
+            call = reached.filter(|it| it.name != PAUSE.name).nth(results.len());
             if heard.opening.is_empty() {
                 heard.opening = body;
             }

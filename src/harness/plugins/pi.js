@@ -24,13 +24,17 @@ const message = (content, display) => ({ customType: "weave", content, display }
 export default function (pi) {
   /** @type {string | undefined} */
   let digest;
+  /** A compaction in the middle of a turn has no prompt after it to carry the notes. */
+  let isUnsent = false;
   for (const name of ["session_start", "session_compact"]) {
     pi.on(name, async ({ type }, context) => {
       digest = (await send("session-start", { type }, context)).context;
+      isUnsent = true;
     });
   }
   pi.on("before_agent_start", async ({ type, prompt, systemPrompt }, context) => {
     const answer = await send("prompt-submit", { type, prompt }, context);
+    isUnsent = false;
     return {
       systemPrompt: digest ? `${systemPrompt}\n\n${digest}` : undefined,
       message: answer.context ? message(answer.context, false) : undefined,
@@ -51,8 +55,10 @@ export default function (pi) {
   });
   pi.on("tool_result", async (event, context) => {
     const answer = await send("post-tool-use", event, context);
-    if (!answer.output && !answer.context) return undefined;
+    const text = [isUnsent && digest, answer.context].filter(Boolean).join("\n\n");
+    isUnsent = false;
+    if (!answer.output && !text) return undefined;
     const content = Array.isArray(answer.output) ? answer.output : (event.content ?? []);
-    return { content: answer.context ? [...content, { type: "text", text: answer.context }] : content };
+    return { content: text ? [...content, { type: "text", text }] : content };
   });
 }

@@ -7,7 +7,7 @@ use super::{AGENTS, acting, decide, hook};
 use crate::world::{World, deny, ward};
 
 /// A payload that leaves naming the event to the command line.
-fn unnamed(agent: &str) -> Value {
+pub(super) fn unnamed(agent: &str) -> Value {
     let mut payload = acting(agent, "shell", "make").unwrap();
     for key in ["hook_event_name", "agent_action_name"] {
         payload.as_object_mut().unwrap().remove(key);

@@ -3,8 +3,10 @@
 mod callers;
 mod dotenv;
 mod events;
+mod grants;
 mod samples;
 mod tools;
+mod turns;
 mod unseen;
 mod verdicts;
 

@@ -49,19 +49,12 @@ const CODEX: &str = "init --agent codex --scope project --fail-closed";
 /// A project with an old hook, and the hashes that Codex itself gave it.
 pub(super) fn trusted_by_codex() -> World {
     let world = with_weave_on_path(World::new().with_policy(deny(&["read: .env"])));
-    install_old(&world, CODEX);
-    let mut config =
-        "# Mine.\n[projects.'/home/dev/project']\ntrust_level = 'trusted'\n".to_owned();
-    for (event, hash) in [
-        ("pre_tool_use", "71a85c4d25a828981efd5bb7521a0e869a822d85ff9461a9b9a41638b72b302d"),
-        ("post_tool_use", "ae03794904f27339dc0042989a912bf19095268fc1d7ab535f18143910d1572e"),
-        ("session_start", "a9c0da2d1b91e57defd02c27b156299092f244b83a38697ecd58f8d4ded90dd8"),
-        ("user_prompt_submit", "654d685459304708bf3d12b98dcb427d8edf17d94896cb430630f95b46bc0a8e"),
-    ] {
-        let key = format!("/home/dev/project/.codex/hooks.json:{event}:0:0");
-        config += &format!("[hooks.state.'{key}']\ntrusted_hash = 'sha256:{hash}'\n");
-    }
-    world.write(".codex/config.toml", world.localise(&config));
+    world.write(
+        "project/.codex/hooks.json",
+        include_str!("../../data/first-release/codex-hooks.json"),
+    );
+    let config = include_str!("../../data/first-release/codex-config.toml");
+    world.write(".codex/config.toml", world.localise(config));
     world
 }
 
