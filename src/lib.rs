@@ -36,6 +36,7 @@ mod install;
 mod model;
 mod policy;
 mod policyset;
+mod sandbox;
 mod state;
 mod system;
 mod undo;

@@ -1,0 +1,45 @@
+//! What stands in for `kernel/` on the systems where no command can be bound.
+
+use std::ffi::OsString;
+use std::io;
+use std::path::PathBuf;
+use std::process::{Command, ExitStatus};
+
+use super::{Arbiter, Failure, Process};
+
+fn unsupported() -> Failure {
+    let (system, processor) = (std::env::consts::OS, std::env::consts::ARCH);
+    Failure::Unsupported(format!(
+        "it needs Linux on x86_64 or aarch64, and this is {system} on {processor}"
+    ))
+}
+
+pub(crate) fn check() -> Result<(), Failure> {
+    Err(unsupported())
+}
+
+pub(crate) fn run(_: Command, _: &dyn Arbiter) -> Result<ExitStatus, Failure> {
+    Err(unsupported())
+}
+
+pub(crate) fn is_bound() -> bool {
+    false
+}
+
+pub(crate) fn exit_code(status: ExitStatus) -> u8 {
+    status.code().map_or(u8::MAX, |code| code as u8)
+}
+
+impl Process {
+    pub(crate) fn program(self) -> io::Result<PathBuf> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    pub(crate) fn arguments(self) -> io::Result<Vec<OsString>> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    pub(crate) fn parent(self) -> Option<Self> {
+        None
+    }
+}
