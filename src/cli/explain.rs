@@ -184,6 +184,14 @@ fn show_rules(file: &PolicyFile, detail: Detail) {
         say!("{}", escape_lines(description));
     }
     for (heading, rows) in policy.summary(detail) {
+        if let ([only], Detail::Brief) = (rows.as_slice(), detail)
+            && only.decision.is_none()
+            && only.details.is_empty()
+            && let [line] = wrapped(only).as_slice()
+        {
+            say!("\n{BOLD}{heading}{BOLD:#}  {}", escape(line));
+            continue;
+        }
         say!("\n{BOLD}{heading}{BOLD:#}");
         for row in rows {
             show_row(row, detail);

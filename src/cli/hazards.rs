@@ -21,7 +21,7 @@ pub(super) fn parse(name: &str) -> Result<Hazard, String> {
 #[rustfmt::skip]
 fn beyond_catalogue(hazard: Hazard) -> Option<&'static str> {
     Some(match hazard {
-        Hazard::WorkLoss => "A git command that would lose changes or commits in the repository as it stands: a discard over real changes, a forced clean, dropping a stash, deleting the only ref to a commit, expiring the reflog, rewriting all history, forcing a dirty worktree away.",
+        Hazard::WorkLoss => "A git command that would lose changes or commits in the repository as it stands: a discard over real changes, a forced clean, dropping a stash, deleting the only ref to a commit, expiring the reflog, rewriting all history, forcing a dirty worktree away. Also any call that would destroy an uncommitted file which `undo` does not save, or delete a repository with commits that no remote has.",
         Hazard::GitDiscard => "By spelling alone: git reset --hard, clean -f, checkout or restore of paths, checkout -f, stash drop, worktree remove -f.",
         Hazard::GitForcePush => "git push with -f, --force-with-lease, --mirror or a +refspec.",
         Hazard::GitProtectedBranch => "A git push that updates or deletes a branch under `protectedBranches`, named or implied, and a commit, merge, cherry-pick, revert, am or rebase on one. Bringing it up to date with its remote passes.",

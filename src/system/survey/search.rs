@@ -190,12 +190,12 @@ impl<'a> Search<'a> {
 
     fn take_changed(&mut self, path: PathBuf) -> Result<(), Exceeded> {
         // Git does not look through a link that stands where a directory was.
-        let is_reached = path::resolve_parent(&path) == path;
+        let is_reached = || path::resolve_parent(&path) == path;
         match path.symlink_metadata() {
-            Ok(metadata) if is_reached && !metadata.is_dir() => {
+            Ok(metadata) if !metadata.is_dir() && is_reached() => {
                 return self.take(path, Worth::Work);
             }
-            Ok(_) if is_reached => drop(self.parts.insert(Part::Untracked(path.clone()))),
+            Ok(_) if is_reached() => drop(self.parts.insert(Part::Untracked(path.clone()))),
             _ => {}
         }
         self.survey.deleted.insert(path);

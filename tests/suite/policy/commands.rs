@@ -111,7 +111,7 @@ fn validate_says_what_is_never_enforced() {
 #[case("claude-code", "redact", "partly_enforced")]
 #[case("claude-code", "egressDeny", "partly_enforced")]
 #[case("claude-code", "blockchain", "not_enforced")]
-#[case("claude-code", "onViolation", "not_enforced")]
+#[case("claude-code", "onViolation", "enforced")]
 #[case("codex", "requireApproval", "enforced")]
 #[case("windsurf", "maxCostUSD", "not_enforced")]
 #[case("windsurf", "maxIterations", "partly_enforced")]

@@ -143,6 +143,7 @@ fn deleting_a_repository_asks_if_it_has_commits_of_its_own() {
         &world,
         "git clone -q . clean; git clone -q . ahead; git -C ahead commit -qm a --allow-empty",
     );
+    sh(&world, "rm clean/WARD.md ahead/WARD.md");
     assert_decisions(&world, &[("rm -rf clean", "allow"), ("rm -rf ahead/.git", "ask")]);
     let asked = before_shell(&world, "rm -rf ahead").stdout;
     assert!(asked.contains("ahead/.git, with 1 commit that no remote has"), "{asked}");
