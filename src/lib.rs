@@ -24,6 +24,7 @@ mod checks;
 mod classify;
 #[doc(hidden)]
 pub mod cli;
+mod confine;
 mod conversation;
 mod doctor;
 mod engine;

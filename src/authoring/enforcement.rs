@@ -111,8 +111,10 @@ fn holding(policy: &Policy, harness: &Abilities, section: SectionKind, key: Key)
             none("the section has an error, so its default is not applied")
         }
         Key::Rules(_) | Key::Default => full(match section {
-            SectionKind::Filesystem => "for tools and shell commands, not inside programs",
-            SectionKind::Network => "for hosts that a call names, not those a program picks",
+            SectionKind::Filesystem => {
+                "for tools and shell commands; inside programs under `weave exec`"
+            }
+            SectionKind::Network => "for hosts that a call names; for the rest under `weave exec`",
             SectionKind::Commands => "for each simple command, not inside programs",
             _ => "for tool calls and what shell commands are seen to do",
         }),
@@ -121,7 +123,10 @@ fn holding(policy: &Policy, harness: &Abilities, section: SectionKind, key: Key)
         Key::Downstream if harness.subagent_types => full("only these subagent types may start"),
         Key::Downstream => none("this harness does not tell a hook the type of a subagent"),
         Key::Upstream | Key::TrustChain => none("a hook cannot tell who started the agent"),
-        Key::Isolation => none("weave is a gate, and starts no sandbox"),
+        Key::Isolation if policy.wants_sandbox() => {
+            part("`weave init --confine` binds shell calls; without it you are told at the start")
+        }
+        Key::Isolation => none("only `sandboxed` asks anything of weave"),
         Key::MaxSemanticDrift => none("weave does not measure meaning"),
         Key::Frameworks => none("weave checks no compliance framework"),
         Key::Backend | Key::Required | Key::Blockchain | Key::Attestor | Key::Frequency => {

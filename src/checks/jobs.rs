@@ -1,6 +1,7 @@
 //! Which checks are due for some files, and running those that may run.
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -63,7 +64,7 @@ impl Attendant<'_> {
         for job in jobs {
             let time = job.check.time().min(room.saturating_sub(start.elapsed()));
             (self.needs)(time);
-            failures.extend(job.run(time));
+            failures.extend(job.run(time, self));
         }
         (self.needs)(Duration::ZERO);
         // A formatter has changed the files by which a later hook knows this run.
@@ -144,27 +145,37 @@ impl Attendant<'_> {
 }
 
 impl<'a> Job<'a> {
-    fn run(self, time: Duration) -> Option<Failure<'a>> {
+    fn run(self, time: Duration, attendant: &Attendant) -> Option<Failure<'a>> {
         let mut output = Output::default();
         let ending = match check_line::script(&self.check.run.value) {
             Ok(_) if time.is_zero() => {
                 Ending::NotStarted("earlier checks took all the time".into())
             }
-            Ok(script) => self.run_batches(&script, time, &mut output)?,
+            Ok(script) => match (attendant.launcher)() {
+                Ok(launcher) => self.run_batches(&launcher, &script, time, &mut output)?,
+                Err(error) => Ending::NotStarted(error.to_string()),
+            },
             Err(place) => Ending::NotStarted(format!("`{{files}}` {place}")),
         };
         Some(Failure { job: self, time, ending, output })
     }
 
     /// How the last batch that failed ended. `output` gets what those print.
-    fn run_batches(&self, script: &str, time: Duration, output: &mut Output) -> Option<Ending> {
+    fn run_batches(
+        &self,
+        launcher: &[OsString],
+        script: &str,
+        time: Duration,
+        output: &mut Output,
+    ) -> Option<Ending> {
         let (deadline, mut failure) = (Instant::now() + time, None);
         for arguments in self.batches() {
-            let (ending, printed) = match process::run(script, &arguments, &self.dir, deadline) {
-                Ok((Ending::Exited(status), _)) if status.success() => continue,
-                Ok(failed) => failed,
-                Err(error) => return Some(Ending::NotStarted(error.to_string())),
-            };
+            let (ending, printed) =
+                match process::run(launcher, script, &arguments, &self.dir, deadline) {
+                    Ok((Ending::Exited(status), _)) if status.success() => continue,
+                    Ok(failed) => failed,
+                    Err(error) => return Some(Ending::NotStarted(error.to_string())),
+                };
             output.append(printed);
             if ending == Ending::Overdue {
                 return Some(ending);

@@ -11,6 +11,8 @@ mod scope;
 mod turn;
 
 use std::cell::RefCell;
+use std::ffi::OsString;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
@@ -42,6 +44,8 @@ pub(crate) struct Attendant<'a> {
     pub(crate) outset: &'a dyn Fn(&Call) -> Option<(SystemTime, PathBuf)>,
     /// Hears how long the next step may take, before one that outlasts a decision.
     pub(crate) needs: &'a dyn Fn(Duration),
+    /// The words to put before a check's own, where the agent's shell calls are confined.
+    pub(crate) launcher: &'a dyn Fn() -> io::Result<Vec<OsString>>,
     pub(crate) said: RefCell<Said>,
 }
 

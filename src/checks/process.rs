@@ -1,9 +1,10 @@
 //! Runs one shell line, so that nothing of it outlasts its time or this process.
 
 use std::collections::VecDeque;
+use std::ffi::OsString;
 use std::io::{self, PipeReader, Read};
 use std::path::{Path, PathBuf};
-use std::process::{Child, ExitStatus, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::{Arc, Mutex, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -44,7 +45,9 @@ impl Output {
     }
 }
 
+/// `launcher` is the program that starts the shell, with its arguments, if there is one.
 pub(super) fn run(
+    launcher: &[OsString],
     script: &str,
     arguments: &[PathBuf],
     dir: &Path,
@@ -58,6 +61,11 @@ pub(super) fn run(
         drop(reading);
     })?;
     let mut shell = platform::posix_shell(script);
+    if let Some((program, options)) = launcher.split_first() {
+        let mut launching = Command::new(program);
+        launching.args(options).arg(shell.get_program()).args(shell.get_args());
+        shell = launching;
+    }
     shell.arg("sh").args(arguments).current_dir(dir).env("PWD", dir);
     shell.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
     let group = ProcessGroup::new()?;

@@ -39,11 +39,15 @@ pub(super) fn run(args: Args, host: &Host) -> Outcome {
             spared.extend(site.installed().map(|hook| hook.site.harness.id));
             continue;
         }
-        let Some(plan) = site.plan_removal().transpose() else { continue };
-        changes.push(match plan.and_then(|plan| plan.apply()) {
-            Ok(()) => HookChange::at(&site, "removed"),
-            Err(error) => HookChange::failed(site.harness, site.place.scope, &error, "remove it"),
-        });
+        for plan in [site.plan_removal(), site.plan_shell_removal()] {
+            let Some(plan) = plan.transpose() else { continue };
+            changes.push(match plan.and_then(|plan| plan.apply().and(Ok(plan.site))) {
+                Ok(changed) => HookChange::at(&changed, "removed"),
+                Err(error) => {
+                    HookChange::failed(site.harness, site.place.scope, &error, "remove it")
+                }
+            });
+        }
     }
     if !spared.is_empty() {
         let ids = spared.join(", ");

@@ -10,6 +10,7 @@ use crate::gate::Gate;
 use crate::harness::{Format, Harness, Layout, Scope};
 use crate::install::{InstallError, InstallResult, Installer, Plan, Site};
 use crate::policyset::Tier;
+use crate::sandbox;
 use crate::system::{Host, escape};
 
 #[derive(clap::Args)]
@@ -26,6 +27,9 @@ pub(super) struct Args {
     /// Deny when the policy is missing or broken, or the hook cannot run
     #[arg(long)]
     fail_closed: bool,
+    /// Also send every shell call through `weave exec` (Linux; Claude Code and Pi)
+    #[arg(long)]
+    confine: bool,
     /// Show what would be written, and write nothing
     #[arg(long)]
     dry_run: bool,
@@ -47,6 +51,8 @@ pub(super) struct HookChange {
     backup: Option<String>,
     /// The file in which the user's trust was carried over to the refreshed hook.
     trust_renewed_in: Option<String>,
+    /// The file in which this run has sent shell calls through `weave exec`.
+    confined_in: Option<String>,
     error: Option<String>,
     /// What the user must still do.
     steps: Vec<String>,
@@ -64,6 +70,7 @@ impl HookChange {
             path: None,
             backup: None,
             trust_renewed_in: None,
+            confined_in: None,
             error: None,
             steps: vec![],
             status,
@@ -96,6 +103,10 @@ impl HookChange {
             let backup = host.shorten(backup.as_ref());
             say!("{:<10} {DIM}the original is kept as {}{DIM:#}", "", escape(&backup));
         }
+        if let Some(file) = &self.confined_in {
+            let file = output::short(file, host);
+            say!("{:<10} shell calls go through `weave exec`, by a setting in {file}", "");
+        }
         if let Some(other) = &self.trust_renewed_in {
             let other = host.shorten(other.as_ref());
             say!(
@@ -116,7 +127,10 @@ pub(super) fn run(args: Args, host: &Host) -> Outcome {
     let dir = std::env::current_dir()?;
     let mut installer = Installer::around(host, &dir)?.fail_closed(args.fail_closed);
     installer.matcher.clone_from(&args.matcher);
-    installer.force = args.force;
+    (installer.force, installer.confine) = (args.force, args.confine);
+    if args.confine {
+        sandbox::check().map_err(|cause| format!("--confine cannot be done: {cause}"))?;
+    }
 
     // Only a warning, since the harnesses' dialects differ from this one at the edges.
     if args.matcher.as_deref().is_some_and(|text| text != "*" && regex::Regex::new(text).is_err()) {
@@ -157,7 +171,8 @@ pub(super) fn run(args: Args, host: &Host) -> Outcome {
 
 fn install(site: &Site, args: &Args) -> InstallResult<HookChange> {
     let Site { installer, harness: Harness { name, format, .. }, .. } = site;
-    let old = site.installed();
+    let confines = args.confine && can_confine(site, args)?;
+    let (old, displaced) = (site.installed(), if confines { site.displaced() } else { None });
     let plans = site.plan_install()?;
     if !args.dry_run {
         installer.apply(&plans)?;
@@ -170,8 +185,16 @@ fn install(site: &Site, args: &Args) -> InstallResult<HookChange> {
     let mut change = HookChange::at(site, result);
     change.backup = plans.first().and_then(Plan::backup).map(|path| path.display().to_string());
 
-    let renewal = plans.iter().skip(1).find(|plan| plan.changes() && !plan.removes);
-    change.trust_renewed_in = renewal.map(|plan| plan.site.path.display().to_string());
+    let path_of = |plan: &Plan| plan.site.path.display().to_string();
+    let mut written = plans.iter().filter(|plan| !plan.removes);
+    if confines {
+        change.confined_in = written.next_back().map(path_of);
+    } else if matches!(format, Format::Hooks(_)) {
+        change.trust_renewed_in = written.skip(1).find(|plan| plan.changes()).map(path_of);
+    }
+    if let Some(other) = displaced {
+        output::warning(escape(&format!("{other}; where weave's setting holds, that is not run")));
+    }
 
     let has_matchers =
         matches!(format, Format::Hooks(it) if it.layout != Layout::Flat { matchers: false });
@@ -199,6 +222,18 @@ fn install(site: &Site, args: &Args) -> InstallResult<HookChange> {
         change.show(&installer.host);
     }
     Ok(change)
+}
+
+/// Among all harnesses, one that cannot be confined still gets its hook.
+fn can_confine(site: &Site, args: &Args) -> InstallResult<bool> {
+    match site.check_confinable() {
+        Ok(()) => Ok(true),
+        Err(error) if matches!(args.agent, Selection::Named(_)) => Err(error),
+        Err(error) => {
+            output::warning(format!("{}: {error}", site.harness.id));
+            Ok(false)
+        }
+    }
 }
 
 /// Shows the lines from the first that differs to the last.

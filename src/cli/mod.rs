@@ -8,6 +8,7 @@ mod completions;
 mod disable;
 mod doctor;
 mod dry_run;
+mod exec;
 mod explain;
 mod hazards;
 mod hook;
@@ -19,6 +20,7 @@ mod policy;
 mod policy_file;
 mod reset;
 mod schema;
+mod shell;
 mod status;
 mod test;
 mod trust;
@@ -47,6 +49,8 @@ enum Cli {
     Doctor(doctor::Args),
     /// Show what would happen to a tool call, without running it
     Test(test::Args),
+    /// Run a command that the kernel holds to the policy, with all that it starts
+    Exec(exec::Args),
     /// Put one question to the policy's rules
     Check(check::Args),
     /// Write a WARD.md here, from a preset or from Claude Code's permissions
@@ -84,6 +88,7 @@ impl Cli {
             Self::Doctor(args) => doctor::run(args, host),
             Self::Schema(args) => schema::run(args),
             Self::Test(args) => test::run(args, host),
+            Self::Exec(args) => std::process::exit(exec::run(args, host).into()),
             Self::Check(args) => check::run(args, host),
             Self::Policy(args) => policy::run(args, host),
             Self::Validate(args) => validate::run(args, host),
@@ -123,7 +128,16 @@ pub fn run() -> u8 {
         crate::system::platform::share_one_heap();
         hook::run(args, Host::current());
     }
-    let status = parse().and_then(|cli| cli.run(&Host::current())).unwrap_or_else(|error| {
+    let (host, words) = (Host::current(), Vec::from_iter(std::env::args_os()));
+    if let Some((program, words)) = words.split_first() {
+        if let Some(args) = exec::Args::from_plain_line(words) {
+            return exec::run(args, &host);
+        }
+        if let Some(status) = shell::run(program, words, &host) {
+            return status;
+        }
+    }
+    let status = parse().and_then(|cli| cli.run(&host)).unwrap_or_else(|error| {
         output::error(error);
         Status::Usage
     });

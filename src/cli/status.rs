@@ -8,8 +8,10 @@ use super::undo::status::UndoStatus;
 use crate::authoring::enforcement;
 use crate::authoring::enforcement::{KeyStatus, Strength};
 use crate::authoring::grants;
+use crate::confine::isolation;
 use crate::doctor::{Diagnosis, Gravity, checks, storage};
 use crate::gate::Gate;
+use crate::harness::shell::ShellSetting;
 use crate::harness::{Format, Harness, Scope};
 use crate::install::{EntryState, Installed, Installer};
 use crate::policyset::{Layer, Tier, discovery};
@@ -33,6 +35,8 @@ pub(super) struct HookStatus<'a> {
     fail_closed: bool,
     matcher: Option<&'a str>,
     advisory: bool,
+    /// Whether its shell calls go through `weave exec`.
+    confined: bool,
     /// When this harness last had a call decided, through any of its hooks.
     last_seen: Option<String>,
     #[serde(skip)]
@@ -53,6 +57,7 @@ impl<'a> HookStatus<'a> {
             fail_closed: hook.fail_closed,
             matcher: hook.matcher.as_deref(),
             advisory: matches!(harness.format, Format::Advice),
+            confined: hook.is_confined(),
             last_seen: last_seen.map(|time| humantime::format_rfc3339_seconds(time).to_string()),
             hook,
         }
@@ -71,6 +76,13 @@ impl<'a> HookStatus<'a> {
         let tools = self.matcher.map_or(String::new(), |m| format!(", only tools that match {m}"));
         let rest = format!("{detail}, {mode}{tools}");
         say!("    configured    {style}{}{style:#}{}", self.state, escape(&rest));
+        match ShellSetting::of(self.hook.site.harness) {
+            _ if self.confined => say!("    shell calls   {GOOD}confined{GOOD:#} by the kernel"),
+            Some(_) => {
+                say!("    shell calls   not confined {DIM}(see `weave init --confine`){DIM:#}")
+            }
+            None => say!("    shell calls   not confined {DIM}(this harness cannot be){DIM:#}"),
+        }
         match &self.last_seen {
             _ if self.advisory => {}
             Some(time) => say!("    seen working  last call at {time}"),
@@ -223,6 +235,13 @@ pub(super) fn policy_findings(gate: &Gate, hooks: &[Installed]) -> Vec<Diagnosis
         let matters = hooks.iter().any(|hook| !hook.fail_closed);
         findings.push(if matters { found } else { Diagnosis { level: Gravity::Warning, ..found } });
     }
+    for hook in hooks {
+        if let Some(unmet) = isolation::unmet(gate, hook.site.harness) {
+            let fix = "Confine the harness, or run it in a container.";
+            findings.push(Diagnosis::warning(unmet, fix));
+        }
+    }
+    findings.dedup();
     findings.extend(shadowed(gate));
     findings.extend(checks::obstacles(gate));
     findings

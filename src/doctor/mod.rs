@@ -1,6 +1,7 @@
 //! What stands between an installed hook and a denied call, and how to mend each thing.
 
 pub(crate) mod checks;
+mod confinement;
 mod managed;
 pub(crate) mod policies;
 mod probe;
@@ -75,6 +76,7 @@ impl Installed<'_> {
                 None => Diagnosis::note(format!("If you have not yet: {}", step.text)),
             });
         }
+        findings.extend(self.confinement_probe());
         findings.extend(self.doubles(all));
         if let Some(matcher) = &self.matcher {
             let message = format!("only tools that match `{matcher}` are checked");
@@ -111,6 +113,7 @@ impl Installed<'_> {
     pub(crate) fn obstacles(&self) -> Vec<Diagnosis> {
         let mut findings = Vec::from_iter(self.binary());
         findings.extend(managed::exposure(self));
+        findings.extend(self.confinement_fault());
         for switch in self.site.harness.switches {
             if switch.scopes.contains(&self.site.place.scope) {
                 findings.extend(self.switched_off(switch));

@@ -134,16 +134,10 @@ impl<'a> AccessJudge<'a> {
         })
     }
 
-    /// The hosts that the Network sections spell out; `None` if they can forbid nothing.
-    pub(crate) fn ruled_hosts(&self) -> Option<Vec<String>> {
-        self.judging(None, |judge| {
-            let layers = || judge.layers.iter();
-            if !layers().any(|layer| restricts(&layer.policy.network, Decision::Deny)) {
-                return None;
-            }
-            let rules = layers().flat_map(|layer| layer.urls());
-            Some(rules.filter_map(|rule| rule.pattern.literal_host()).map(Into::into).collect())
-        })
+    /// Whether a policy that binds all of the command could forbid a connection.
+    pub(crate) fn restricts_network(&self) -> bool {
+        let restricts = |layer: &&Layer| restricts(&layer.policy.network, Decision::Deny);
+        self.judging(None, |judge| judge.layers.iter().any(restricts))
     }
 
     fn any_layer(&self, test: impl Fn(&Judge, &Layer) -> bool) -> bool {

@@ -61,7 +61,7 @@ const MANAGED: SettingsPath = system_file(
     "/Library/Application Support/ClaudeCode/managed-settings.json",
 );
 
-const SETTINGS: [&str; 4] =
+pub(super) const SETTINGS: [&str; 4] =
     ["@/settings.json", ".claude/settings.json", ".claude/settings.local.json", MANAGED];
 
 pub(super) const TOOLS: ToolTable = &[

@@ -4,6 +4,7 @@ mod payload;
 mod prelude;
 mod reply;
 pub(crate) mod setup;
+pub(crate) mod shell;
 mod tools;
 
 mod agents;

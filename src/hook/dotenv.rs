@@ -12,7 +12,7 @@ use crate::system::{Host, files, path};
 const MOVERS: [&str; 4] = ["XDG_CONFIG_HOME", "XDG_STATE_HOME", "CLAUDE_CONFIG_DIR", "TMPDIR"];
 
 /// `host` without the variables that steer weave and may have come from such a file.
-pub(super) fn screened(host: &Host, harness: &Harness, project: &Path) -> Host {
+pub(crate) fn screened(host: &Host, harness: &Harness, project: &Path) -> Host {
     let mut screened = host.clone();
     let steers = |name: &&str| name.starts_with("WEAVE_") || MOVERS.contains(name);
     for name in host.var_names().filter(steers) {

@@ -1,6 +1,6 @@
 //! One hook process: from a payload to a reply, whatever goes wrong on the way.
 
-mod dotenv;
+pub(crate) mod dotenv;
 mod saves;
 pub(crate) mod stdin;
 mod turn;
@@ -15,10 +15,11 @@ use serde_json::Value;
 use self::saves::Saves;
 use crate::checks::{self, Attendant};
 use crate::classify;
+use crate::confine::isolation;
 use crate::conversation::Exchange;
 use crate::engine;
 use crate::gate::Gate;
-use crate::harness::{Harness, Reply};
+use crate::harness::{self, Harness, Reply};
 use crate::model::{
     Answer, Call, Decision, Event, EventKind, Finding, PreToolAnswer, Request, Verdict,
 };
@@ -117,6 +118,13 @@ impl Hook {
             let advice = "Part of the policy does not hold; run `weave validate`.";
             tell(&mut answer, &format!("weave: {error}. {advice}"));
         }
+        // Some harnesses run another's hooks, but not its shell prefix.
+        let caller = || harness::find(request.harness).unwrap_or(self.harness);
+        if let Event::SessionStart { after_compaction: false } = request.event
+            && let Some(unmet) = isolation::unmet(gate, caller())
+        {
+            tell(&mut answer, &format!("WARD: {unmet}."));
+        }
         if gate.has_policy()
             && matches!(request.event, Event::PreTool(_) | Event::SessionStart { .. })
         {
@@ -132,8 +140,9 @@ impl Hook {
         let needs = &|time| {
             *locked(&self.reached.later_deadline) = Some(Instant::now() + time + DEADLINE);
         };
-        let said = Default::default();
-        Attendant { gate, request, dry_run, survey, outset, needs, said }.add_to(&mut answer);
+        let (launcher, said) = (&|| isolation::launcher(gate, caller()), Default::default());
+        Attendant { gate, request, dry_run, survey, outset, needs, launcher, said }
+            .add_to(&mut answer);
         turn::send_back(&mut answer, request, &host, dry_run);
         Ok(answer)
     }

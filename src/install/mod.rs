@@ -5,6 +5,7 @@ mod hooks;
 mod json_file;
 mod plan;
 mod sealed;
+mod shell;
 mod site;
 
 use std::io;
@@ -73,6 +74,8 @@ pub struct Installer {
     pub(crate) matcher: Option<String>,
     /// Replace or remove what the user edited, and overwrite a file that is in the way.
     pub(crate) force: bool,
+    /// Send shell calls through `weave exec`. Without it, a setting that does so is kept.
+    pub(crate) confine: bool,
 }
 
 impl Installer {
@@ -80,7 +83,15 @@ impl Installer {
     /// binary. Hooks at [`Scope::Project`] find the binary on `PATH` instead.
     pub fn new(host: &Host, project: impl Into<PathBuf>, program: impl Into<PathBuf>) -> Self {
         let (host, project, program) = (host.clone(), project.into(), program.into());
-        Self { host, project, program, fail_closed: false, matcher: None, force: false }
+        Self {
+            host,
+            project,
+            program,
+            fail_closed: false,
+            matcher: None,
+            force: false,
+            confine: false,
+        }
     }
 
     /// Whether the hook denies a call that it cannot check. By default it warns and allows.
@@ -103,6 +114,7 @@ impl Installer {
         let mut plans = Vec::new();
         for site in self.sites_at(known(agent)?, scope) {
             plans.extend(site.plan_removal()?);
+            plans.extend(site.plan_shell_removal()?);
         }
         self.apply(&plans)?;
         Ok(!plans.is_empty())

@@ -139,7 +139,9 @@ impl<'a> Site<'a> {
             Format::Plugin(source) => sealed::install_plugin(text, source, self),
             Format::Advice => sealed::install_advice(text, self.installer),
         };
-        let mut plans = vec![self.plan(before, after.map(Some), false)?];
+        let after = self.with_shell(after.map_err(|cause| self.invalid(cause))?)?;
+        let mut plans = vec![self.plan(before, Ok(Some(after)), false)?];
+        plans.extend(self.plan_shell()?);
         plans.extend(plans.first().and_then(|refresh| self.plan_trust(refresh)));
         for other in self.siblings().filter(|other| other.path != self.path) {
             plans.extend(other.plan_removal()?);
@@ -170,14 +172,16 @@ impl<'a> Site<'a> {
         let Some(text) = &before else { return Ok(None) };
         let original = self.original();
         let after = match &self.harness.format {
-            Format::Hooks(format) => HookEntries { site: self, format }.remove(text, original),
+            Format::Hooks(format) => self
+                .without_shell(text)
+                .and_then(|text| HookEntries { site: self, format }.remove(&text, original)),
             Format::Plugin(_) => Ok(original),
             Format::Advice => sealed::remove_advice(text, original),
         };
         self.plan(before, after, true).map(Some)
     }
 
-    fn plan(
+    pub(super) fn plan(
         &self,
         before: Option<String>,
         after: NewText,
@@ -196,7 +200,7 @@ impl<'a> Site<'a> {
         self.unless_forced(format!("weave's entry was edited: {how}"))
     }
 
-    fn unless_forced(&self, cause: String) -> InstallResult<()> {
+    pub(super) fn unless_forced(&self, cause: String) -> InstallResult<()> {
         let refusal = InstallError::InTheWay { path: self.path.clone(), cause };
         if self.installer.force { Ok(()) } else { Err(refusal) }
     }
@@ -214,7 +218,7 @@ impl<'a> Site<'a> {
         InstallError::File { path: self.path.clone(), source }
     }
 
-    fn invalid(&self, cause: String) -> InstallError {
+    pub(super) fn invalid(&self, cause: String) -> InstallError {
         self.failed(io::Error::new(ErrorKind::InvalidData, cause))
     }
 

@@ -55,6 +55,14 @@ pub struct Policy {
     pub(crate) foreign: bool,
 }
 
+impl Policy {
+    /// Whether it says `isolation: sandboxed`.
+    pub(crate) fn wants_sandbox(&self) -> bool {
+        let stated = self.statements.get(&(SectionKind::MultiAgent, Key::Isolation));
+        stated.is_some_and(|isolation| isolation == "sandboxed")
+    }
+}
+
 /// Both count from 1.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub(crate) struct Position {

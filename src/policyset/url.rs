@@ -221,11 +221,6 @@ impl UrlPattern {
         self.loose || (self.host_matches(url) && self.path.as_ref().is_none_or(path_agrees))
     }
 
-    /// Its host, if it spells out just one.
-    pub(crate) fn literal_host(&self) -> Option<&str> {
-        if is_literal(self.host.text()) { Some(self.host.text()) } else { None }
-    }
-
     /// Whether it [admits](Self::admits) some request to this port of `host`, or to any port.
     pub(crate) fn takes_some_of(&self, host: &str, port: Option<u16>) -> bool {
         let takes = |port: u16| match &self.port {

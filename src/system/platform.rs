@@ -117,6 +117,17 @@ pub(crate) fn posix_shell(line: &str) -> std::process::Command {
     command
 }
 
+/// Hands this process over to `command`, and only returns with the reason why that failed.
+pub(crate) fn become_program(command: &mut std::process::Command) -> io::Error {
+    #[cfg(unix)]
+    return std::os::unix::process::CommandExt::exec(command);
+    #[cfg(not(unix))]
+    match command.status() {
+        Ok(status) => std::process::exit(status.code().unwrap_or(1)),
+        Err(error) => error,
+    }
+}
+
 /// Makes a write to a closed pipe, or past the limit on file size, fail where it would otherwise
 /// end the process.
 pub(crate) fn survive_failed_writes() {

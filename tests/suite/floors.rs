@@ -9,7 +9,7 @@ use regex::Regex;
 const FLOORS: [&[&str]; 12] = [
     &["cli", "fuzz"],
     &["hook", "doctor"],
-    &["install"],
+    &["install", "confine"],
     &["conversation", "undo", "checks", "sandbox"],
     &["harness", "state"],
     &["gate"],

@@ -16,6 +16,7 @@ mod completions;
 mod conversation;
 mod discovery;
 mod dry_run;
+mod exec;
 mod floors;
 mod harness;
 mod install;

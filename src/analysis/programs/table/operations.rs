@@ -65,7 +65,7 @@ pub(super) const PROGRAMS: &[Entry] = &[
         ("cp", || program("", &[]).then(downloads::out_of_container)),
         ("save export", || program("o,output=write", &[])), ("ps images version info inspect logs", || reader("", &[]))])),
     ("docker-compose podman-compose", || family(COMPOSE, &[CONTAINED])),
-    ("weave", || family("c=shell", &[("status validate explain parse", || reader("", &[Maybe])), ("exec", || wrapper("c=shell policy=", 0)),
+    ("weave", || family("c=shell", &[("status validate explain parse", || reader("", &[Maybe])), ("exec", || wrapper("c=shell policy= project=", 0)),
         ("test check log schema help", || reader("cases=maybe", &[]))])),
     ("csh tcsh nu xonsh elvish irb R groovy elixir guile racket jshell", || program("c,e= f,file=", &[]).style(Ordered).then(downloads::interpreter)),
     ("ss", || reader("", &[]).unless("K kill D diag")),
