@@ -20,4 +20,6 @@ jobs:
           rustup default 1.95.0
       - name: Let the live tests enter a user namespace
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - name: Install strace, which injects faults into the undo store
+        run: sudo apt-get update && sudo apt-get install --yes strace
       - run: .ci/run

@@ -209,11 +209,12 @@ impl<'a> Undo<'a> {
 
     fn conclude(&self, report: Report, problems: &[(PathBuf, String)]) -> Outcome<()> {
         for (path, cause) in problems {
-            output::error(format!(
-                "{} cannot be restored: {}",
-                self.view.path(path),
-                escape(cause)
-            ));
+            let (shown, cause) = (self.view.path(path), escape(cause));
+            if self.history.root.starts_with(path) {
+                output::error(format!("not all of {shown} can be restored: {cause}"));
+            } else {
+                output::error(format!("{shown} cannot be restored: {cause}"));
+            }
         }
         if self.args.json {
             let problem = |(path, cause): &(PathBuf, String)| json!({ "path": path.to_string_lossy(), "cause": cause });
@@ -299,7 +300,9 @@ impl<'a> Undo<'a> {
         let others = newest.unique_by(|save| &save.project);
         for (position, save) in others.take(SHOWN).enumerate() {
             if position == 0 {
-                say!("\nOther projects have saves. Run `weave undo --list` there:");
+                say!(
+                    "\nOther projects have saves. Run `weave undo --list` in one, or above it if it is gone:"
+                );
             }
             say!("  {}  {DIM}{}{DIM:#}", short(&save.project, host), view::age(save.time()));
         }

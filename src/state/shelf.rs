@@ -52,7 +52,7 @@ impl<T: Shelved> Shelf<T> {
         let path = self.path(key, "json");
         let parse = |bytes: Vec<u8>| Ok(Some((serde_json::from_slice(&bytes)?, bytes)));
         match files::read(&path, DOCUMENT_BYTES).and_then(parse) {
-            Err(error) if super::is_absent(&error) => Ok(None),
+            Err(error) if files::is_absent(&error) => Ok(None),
             read => read.map_err(|error| super::unreadable(&path, &error)),
         }
     }
@@ -64,7 +64,7 @@ impl<T: Shelved> Shelf<T> {
     /// The names of the files with this extension, without it.
     fn names(&self, extension: &str) -> io::Result<Vec<String>> {
         let entries = match fs::read_dir(&self.dir) {
-            Err(error) if super::is_absent(&error) => return Ok(Vec::new()),
+            Err(error) if files::is_absent(&error) => return Ok(Vec::new()),
             listed => listed.map_err(|error| super::unreadable(&self.dir, &error))?,
         };
         let mut keys = Vec::new();

@@ -12,10 +12,11 @@ use super::contents::{Contents, Spill};
 use super::entry::{self, Entry, Node, Stamp};
 use super::intake::{Intake, LARGE_BYTES};
 use super::record::{self, Label, Occasion, Slot};
-use super::store::{self, Hold, Store};
+use super::store::{Hold, Store};
 use crate::system::folder::{self, Attributes};
-use crate::system::limits::saves::{FILE_BYTES, SAVE_BYTES, SAVE_FILES, SPARE_FILES};
-use crate::system::limits::saves::{READS, SAVE_TIME};
+use crate::system::limits::saves::{
+    FILE_BYTES, READS, SAVE_BYTES, SAVE_FILES, SAVE_TIME, SPARE_FILES,
+};
 use crate::system::survey::Survey;
 use crate::system::{Exceeded, files};
 
@@ -130,7 +131,7 @@ impl<'a> Capture<'a> {
             let metadata = match fs::symlink_metadata(path) {
                 Ok(it) if it.is_file() || it.is_dir() || it.is_symlink() => it,
                 Ok(_) => continue,
-                Err(error) if store::is_absent(&error) => continue,
+                Err(error) if files::is_absent(&error) => continue,
                 Err(error) => {
                     left_out.push((path.clone(), Unsaved::Unreadable(error.kind())));
                     continue;

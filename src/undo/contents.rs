@@ -54,7 +54,7 @@ impl Store {
                 Ok(it) if it.is_file() && it.len() == content.size => {
                     extents.push(Extent { file: file.into(), offset: 0 });
                 }
-                Err(error) if !store::is_absent(&error) => unread = Some(store::at(&file, &error)),
+                Err(error) if !files::is_absent(&error) => unread = Some(store::at(&file, &error)),
                 _ => {}
             }
         }

@@ -19,8 +19,7 @@ use super::pack;
 use super::record::{self, Slot};
 use super::settings::Settings;
 use super::store::{self, AREAS, Area, Hold, Store};
-use crate::system::limits::saves::SAVE_BYTES;
-use crate::system::limits::saves::{EVICTION_INTERVAL, EVICTION_PAUSE, EVICTION_TIME};
+use crate::system::limits::saves::{EVICTION_INTERVAL, EVICTION_PAUSE, EVICTION_TIME, SAVE_BYTES};
 use crate::system::{encoding, files, platform};
 
 /// What a file is taken to occupy at least.
@@ -290,7 +289,7 @@ fn remove(path: &Path) -> io::Result<()> {
         _ => fs::remove_file(path),
     };
     match removed {
-        Err(error) if !store::is_absent(&error) => Err(store::at(path, &error)),
+        Err(error) if !files::is_absent(&error) => Err(store::at(path, &error)),
         _ => Ok(()),
     }
 }

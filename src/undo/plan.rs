@@ -12,7 +12,8 @@ use super::contents::{self, Contents};
 use super::entry::{self, Entry, Node};
 use super::history::Save;
 use super::record::Occasion;
-use super::store::{self, Hold, Lock, Store};
+use super::store::{Hold, Lock, Store};
+use crate::system::files;
 use crate::system::folder::Attributes;
 
 pub(super) const DAMAGED: &str = "its saved content is damaged or missing";
@@ -89,8 +90,8 @@ impl Store {
         let record = self.read_record(&save.slot)?;
         let is_whole = record.is_whole();
         if !is_whole {
-            let cause = format!("the list of save {} is damaged, so it may lack files", save.id());
-            plan.problems.push((self.record_path(&save.slot), cause));
+            let cause = format!("the list of files of save {} is damaged", save.id());
+            plan.problems.push((save.project.clone(), cause));
         }
         let mut entries = record.entries;
         // A lost entry would pass for a clean file, and the commit would overwrite its work.
@@ -200,7 +201,7 @@ impl<'a> Planner<'a> {
             Ok(found) if is_ours => Ok(Ground::Lacking(kind(&found).map_err(|e| e.to_string())?)),
             // Outside the project, the user may well have moved the directory and left a link.
             Ok(_) => Err(format!("{} is no longer a directory", dir.display())),
-            Err(error) if store::is_absent(&error) => Ok(Ground::Lacking(Change::Deleted)),
+            Err(error) if files::is_absent(&error) => Ok(Ground::Lacking(Change::Deleted)),
             Err(error) => Err(error.to_string()),
         };
         self.grounds.entry(dir).or_insert_with(look).clone()
@@ -210,7 +211,7 @@ impl<'a> Planner<'a> {
 /// `None` if `path` is as `node` has it.
 pub(super) fn compare(path: &Path, node: &Node) -> io::Result<Option<Change>> {
     let found = match fs::symlink_metadata(path) {
-        Err(error) if store::is_absent(&error) => return Ok(Some(Change::Deleted)),
+        Err(error) if files::is_absent(&error) => return Ok(Some(Change::Deleted)),
         found => found?,
     };
     let mode_change = |saved: &Attributes| {

@@ -11,9 +11,10 @@ use std::time::Instant;
 use super::capture::{Capture, Unsaved};
 use super::contents::Contents;
 use super::entry::{self, Node};
-use super::plan::{Change, DAMAGED, Plan, Step};
+use super::plan::{self, Change, DAMAGED, Plan, Step};
 use super::record::{Label, Occasion, Slot};
-use super::store::{self, Store};
+use super::store::Store;
+use crate::system::files;
 use crate::system::folder::{Attributes, Folder};
 use crate::system::{self, Budget, Links, Tree};
 
@@ -200,12 +201,12 @@ impl<'a> Writer<'a> {
     /// Fails unless `path` is missing, or saved as it is now.
     fn check_saved(&self, path: &Path) -> io::Result<()> {
         let found = match fs::symlink_metadata(path) {
-            Err(error) if store::is_absent(&error) => return Ok(()),
+            Err(error) if files::is_absent(&error) => return Ok(()),
             found => found?,
         };
         let cause = match (self.saved.get(path), self.unsaved.get(path)) {
             // Replacing one of two hard links changes the times of the other, so times are not all.
-            (Some(node), _) if super::plan::compare(path, node)?.is_none() => return Ok(()),
+            (Some(node), _) if plan::compare(path, node)?.is_none() => return Ok(()),
             (None, Some(cause)) => cause.to_string(),
             _ if found.is_file() || found.is_dir() || found.is_symlink() => {
                 "it changed during the restore".to_owned()

@@ -7,7 +7,6 @@ use std::time::Duration;
 
 use serde_json::{Map, Value};
 
-use super::store::is_absent;
 use crate::system::limits::saves::{KEPT_DAYS, KEPT_MIB, SETTINGS_BYTES};
 use crate::system::{Host, encoding, files};
 
@@ -32,7 +31,7 @@ impl Settings {
         let path = Self::path(host);
         let parsed = match files::read(&path, SETTINGS_BYTES) {
             Ok(bytes) => Self::parse(&encoding::decode(&bytes)),
-            Err(error) if is_absent(&error) => Ok(Self::default()),
+            Err(error) if files::is_absent(&error) => Ok(Self::default()),
             Err(error) => Err(error.to_string()),
         };
         parsed.map_err(|cause| io::Error::other(format!("{}: {cause}", host.shorten(&path))))

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use tempfile::NamedTempFile;
 
 use crate::system::limits::saves::LOCK_WAIT;
-use crate::system::{Host, platform};
+use crate::system::{Host, files, platform};
 
 const FORMAT: &str = "v1";
 /// In the order in which they can be emptied.
@@ -149,7 +149,7 @@ pub(super) fn sync_dir(dir: &Path) -> io::Result<()> {
 /// The names in a directory of the store. One that is not there is empty.
 pub(super) fn names(dir: &Path) -> io::Result<Vec<String>> {
     let entries = match fs::read_dir(dir) {
-        Err(error) if is_absent(&error) => return Ok(Vec::new()),
+        Err(error) if files::is_absent(&error) => return Ok(Vec::new()),
         listed => listed.map_err(|error| at(dir, &error))?,
     };
     let mut names = Vec::new();
@@ -157,10 +157,6 @@ pub(super) fn names(dir: &Path) -> io::Result<Vec<String>> {
         names.extend(entry?.file_name().into_string());
     }
     Ok(names)
-}
-
-pub(super) fn is_absent(error: &io::Error) -> bool {
-    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
 }
 
 pub(super) fn at(path: &Path, error: &io::Error) -> io::Error {

@@ -158,7 +158,6 @@ impl Store {
         let checkout = Checkout::new(git, &repository, commit, scratch.path()).ok_or_else(lost)?;
         plan.new.extend(checkout.others().ok_or_else(lost)?.iter().map(|name| top.join(name)));
         let mut names = checkout.changed().ok_or_else(lost)?;
-        names.dedup();
         names.retain(|name| takes(&top.join(name)));
         let mut entries = Vec::new();
         if names.is_empty() {
@@ -167,6 +166,7 @@ impl Store {
         for (name, committed) in names.iter().zip(checkout.write(&names).ok_or_else(lost)?) {
             let path = top.join(name);
             let node = match committed {
+                Committed::Submodule => continue,
                 Committed::Written(file) => committed_node(&path, &file, &file, plan),
                 Committed::Large { pointer, content } => {
                     committed_node(&path, &pointer, &content, plan)

@@ -21,7 +21,7 @@ pub(super) struct View<'a> {
 
 impl View<'_> {
     pub(super) fn heading(&self, save: &Save, label: &Label) -> String {
-        let call = clip(&label.call);
+        let call = if label.call.is_empty() { "a call".to_owned() } else { clip(&label.call) };
         let what = match save.occasion() {
             Occasion::Prompt => "checkpoint at your prompt".to_owned(),
             Occasion::Call => format!("before {BOLD}{call}{BOLD:#}"),
@@ -42,8 +42,8 @@ impl View<'_> {
     pub(super) fn path(&self, path: &Path) -> String {
         let mut ways =
             self.here.ancestors().take_while(|dir| dir.starts_with(self.root)).enumerate();
-        let Some((up, rest)) = ways.find_map(|(up, dir)| Some((up, path.strip_prefix(dir).ok()?)))
-        else {
+        let found = ways.find_map(|(up, dir)| Some((up, path.strip_prefix(dir).ok()?)));
+        let Some((up, rest)) = found.filter(|(_, rest)| !rest.as_os_str().is_empty()) else {
             return short(path, self.host);
         };
         let relative: PathBuf = std::iter::repeat_n("..".as_ref(), up).chain(rest).collect();
@@ -51,7 +51,7 @@ impl View<'_> {
         for chunk in relative.as_os_str().as_encoded_bytes().utf8_chunks() {
             shown += &format!("{}{}", escape(chunk.valid()), chunk.invalid().escape_ascii());
         }
-        if shown.is_empty() { ".".to_owned() } else { shown }
+        shown
     }
 
     pub(super) fn row(&self, path: &Path, change: Option<Change>, is_directory: bool) -> String {

@@ -9,11 +9,10 @@ use std::path::{Path, PathBuf};
 use sha2::{Digest, Sha256};
 
 use super::{Git, Repository};
-use crate::system::{files, platform};
+use crate::system::{EntryKind, files, platform};
 
 /// A split or sparse index would have git write beside the repository's own.
 const SETTINGS: [(&str, &str); 2] = [("core.splitIndex", "false"), ("index.sparse", "false")];
-const SUBMODULE_MODE: &[u8] = b"160000 ";
 const LFS_POINTER_BYTES: u64 = 1024;
 
 pub(crate) struct Checkout<'a> {
@@ -29,6 +28,8 @@ pub(crate) enum Committed {
     Written(PathBuf),
     /// A file with the mode of `pointer`, whose content Git LFS holds.
     Large { pointer: PathBuf, content: PathBuf },
+    /// Its files are in a commit of its own.
+    Submodule,
     /// Only this filter can make the file, and weave runs no program that a repository names.
     Filtered(String),
 }
@@ -57,10 +58,8 @@ impl<'a> Checkout<'a> {
 
     /// The commit's files that are missing from the working tree, or differ there.
     pub(crate) fn changed(&self) -> Option<Vec<PathBuf>> {
-        let answer = self.run(&["ls-files", "-z", "--stage", "--modified"])?;
-        let records = fields(&answer).filter(|record| !record.starts_with(SUBMODULE_MODE));
-        let names = records.filter_map(|record| record.splitn(2, |byte| *byte == b'\t').nth(1));
-        Some(names.map(platform::path_from).collect())
+        let answer = self.run(&["ls-files", "-z", "--modified"])?;
+        Some(fields(&answer).map(platform::path_from).collect())
     }
 
     /// The files of the working tree that the commit lacks and git does not ignore.
@@ -83,6 +82,7 @@ impl<'a> Checkout<'a> {
         let committed = |name: &PathBuf| {
             let written = tree.join(name);
             match filters.get(name) {
+                _ if EntryKind::at(&written) == Some(EntryKind::Directory) => Committed::Submodule,
                 Some(filter) if !written.is_symlink() => match self.lfs_content(&written) {
                     Some(content) => Committed::Large { pointer: written, content },
                     None => Committed::Filtered(filter.clone()),

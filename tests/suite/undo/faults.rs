@@ -14,7 +14,7 @@ const FULL_DISK: &str = "error=ENOSPC";
 /// Runs weave, and returns the calls that were traced too.
 fn traced(world: &World, options: &[&str], args: &[&str], stdin: &str) -> (Run, String) {
     let log = world.home.with_file_name("trace");
-    assert!(Path::new("/usr/bin/strace").exists(), "these tests need strace");
+    world.command("strace").arg("-V").output().expect("these tests need strace");
     let mut strace = world.command("strace");
     let run = Run::of(strace.arg("-yo").arg(&log).args(options).arg(WEAVE).args(args), stdin);
     assert!(!run.stderr.contains("strace:") && !run.stderr.contains("panicked"), "{run:?}");

@@ -2,6 +2,7 @@
 
 mod command;
 mod damage;
+#[cfg(target_os = "linux")]
 mod faults;
 mod guard;
 mod property;

@@ -57,6 +57,16 @@ fn converted_line_endings_come_back() {
     round_trip(&world, "rm a.bat .gitattributes");
 }
 
+#[rstest]
+#[case::other_line_endings("git config core.autocrlf true; touch src/b")]
+#[case::sparse("git sparse-checkout set --sparse-index docs")]
+#[case::hidden_from_git("git update-index --skip-worktree src/b; echo mine > src/b")]
+fn what_git_calls_unchanged_is_left_alone(#[case] setup: &str) {
+    let world = repository(COMMITTED);
+    sh(&world, setup);
+    round_trip(&world, "rm link");
+}
+
 #[test]
 fn a_private_committed_file_stays_private() {
     round_trip(&repository("echo a > a; chmod 600 a"), "echo x > a");
