@@ -23,11 +23,9 @@ use crate::system::{Exceeded, files};
 /// Within this time, the same files for the same call are one save: some harnesses fire two hooks.
 const REPEAT: Duration = Duration::from_secs(60);
 
-#[derive(Debug, Clone, Default)]
+/// All that is not named here is safe.
+#[derive(Debug)]
 pub(crate) struct Saved {
-    /// `None` if no save was made.
-    pub(crate) id: Option<String>,
-    pub(crate) files: usize,
     pub(crate) left_out: Vec<(PathBuf, Unsaved)>,
 }
 
@@ -103,7 +101,7 @@ impl Store {
 
     fn save_and_evict(&self, mut capture: Capture, label: &Label, deadline: Instant) -> Saved {
         if capture.found.is_empty() && capture.occasion != Occasion::Prompt {
-            return Saved { id: None, files: 0, left_out: capture.left_out };
+            return Saved { left_out: capture.left_out };
         }
         let written = self.create().and_then(|()| {
             self.make_room(deadline)?;
@@ -111,10 +109,9 @@ impl Store {
             capture.write(self, label, deadline)
         });
         match written {
-            Ok((slot, entries)) => {
+            Ok(_) => {
                 self.evict_if_due(deadline);
-                let files = entries.iter().filter(|entry| entry.node.stamp().is_some()).count();
-                Saved { id: slot.as_ref().map(Slot::id), files, left_out: capture.left_out }
+                Saved { left_out: capture.left_out }
             }
             Err(error) => capture.failed(&error),
         }
@@ -164,7 +161,7 @@ impl<'a> Capture<'a> {
         let known: HashSet<&Path> = self.left_out.iter().map(|(path, _)| path.as_path()).collect();
         paths.retain(|path| !known.contains(path));
         self.left_out.extend(paths.into_iter().map(|path| (path.to_owned(), cause.clone())));
-        Saved { id: None, files: 0, left_out: self.left_out }
+        Saved { left_out: self.left_out }
     }
 
     /// The store's lock has to be held. After an error nothing is saved.

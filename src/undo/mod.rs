@@ -14,7 +14,6 @@ mod settings;
 mod store;
 mod turn;
 
-pub(crate) use capture::{Saved, Unsaved};
 pub(crate) use history::{History, Save, Summary};
 pub(crate) use plan::{Change, Plan, Selection};
 pub(crate) use record::{Label, Occasion};
