@@ -18,6 +18,15 @@
 //! a harness. The log, limits and approvals belong to `weave hook`; an agent of your own can have
 //! them through `weave hook --agent generic`.
 
+#![cfg_attr(
+    not(target_os = "linux"),
+    allow(
+        dead_code,
+        unused_imports,
+        reason = "only Linux has `weave exec`, which uses parts of many modules"
+    )
+)]
+
 mod analysis;
 mod authoring;
 mod checks;

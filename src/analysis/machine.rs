@@ -59,7 +59,8 @@ fn in_home<'a>(file: &'a Path, home: &Path) -> Option<&'a Path> {
 }
 
 fn of_file(file: &Path, host: &Host) -> Option<(Hazard, &'static str)> {
-    let from_root = file.strip_prefix("/private").or(file.strip_prefix("/")).ok()?;
+    let from_root =
+        file.strip_prefix("/private").or(file.strip_prefix(file.ancestors().last()?)).ok()?;
     let from_home = in_home(file, host.home()).unwrap_or(Path::new(""));
     let kind = if lies_in(SWITCHES, from_root) {
         return Some((Hazard::SystemDisrupt, "the kernel's switch"));

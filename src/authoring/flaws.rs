@@ -53,11 +53,17 @@ pub(super) fn url_flaw(url: &str) -> Option<Flaw> {
 
 pub(super) fn path_flaw(path: &str) -> Option<Flaw> {
     const JOINS: [&str; 8] = [" - ", " -- ", "* ", " .", " ~/", " /", " and ", " or "];
+    if let Some(rest) = below_windows_root(path) {
+        return glob_flaw(&rest.replace('\\', "/"));
+    }
     let joins_two = JOINS.iter().any(|mark| path.contains(mark));
     let in_worktrees = PathPattern::below_worktrees(path);
     let rest = below_home(path).or(in_worktrees).unwrap_or(path);
     let (cause, fix) = if rest.starts_with(['$', '%']) || rest.contains("${") {
-        ("holds a variable that is not expanded", "only a leading `~`, `$HOME` or `$WORKTREES` is")
+        (
+            "holds a variable that is not expanded",
+            "only a leading `~`, `$HOME` or `$WORKTREES` is, and `%NAME%` on Windows",
+        )
     } else if in_worktrees
         .is_some_and(|rest| rest.split('/').any(|name| matches!(name, "." | "..")))
     {
@@ -77,6 +83,17 @@ pub(super) fn path_flaw(path: &str) -> Option<Flaw> {
         return glob_flaw(path);
     };
     Some((cause, fix.to_owned()))
+}
+
+/// What follows a drive, a share or a `%VARIABLE%`, with which a pattern for Windows starts.
+fn below_windows_root(path: &str) -> Option<&str> {
+    let (first, rest) = path.split_once(['/', '\\']).unwrap_or((path, ""));
+    let is_root = match first.as_bytes() {
+        [b'%', _, .., b'%'] => true,
+        [letter, b':'] => letter.is_ascii_alphabetic(),
+        _ => path.starts_with("\\\\"),
+    };
+    if is_root { Some(rest) } else { None }
 }
 
 pub(super) fn below_home(path: &str) -> Option<&str> {

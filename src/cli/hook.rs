@@ -44,6 +44,8 @@ impl Args {
         while let Some(word) = words.next() {
             match word.as_str() {
                 "--fail-closed" => fail_closed = true,
+                // `cmd` has no comments, and passes the line's marker on.
+                "#" => break,
                 "--agent" if agent.is_none() => agent = Some(words.next()?),
                 _ if event.is_none() => event = Some(EventKind::from_str(&word, false).ok()?),
                 _ => return None,

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 
 use crate::harness::Reply;
+use crate::harness::setup::HookShell;
 use crate::install::{Installed, Site};
 use crate::model::{Answer, EventKind};
 use crate::system::limits::hook::PROBE_SECONDS;
@@ -21,7 +22,9 @@ const POLICY: &str =
 pub(super) fn run(hook: &Installed) -> Result<(), String> {
     let Site { harness, installer, .. } = hook.site;
     let mut command = match (&hook.command, &hook.program) {
-        (Some(line), _) => platform::posix_shell(line),
+        (Some((line, HookShell::Posix)), _) => platform::posix_shell(line),
+        (Some((line, HookShell::PowerShell)), _) => platform::powershell(line),
+        (Some((line, HookShell::Cmd | HookShell::Any)), _) => platform::system_shell(line),
         (None, Some(program)) => {
             let mut command = Command::new(program);
             command.args(["hook", EventKind::PreToolUse.name(), "--agent", harness.id]);

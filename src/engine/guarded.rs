@@ -1,16 +1,15 @@
 //! The files and directories that self-protection guards, as patterns.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use crate::model::Decision;
 use crate::policyset::discovery::{FILE_NAME, HIDDEN_DIR, SYSTEM_DIR};
 use crate::policyset::{PathPattern, PathRule, PolicySet};
-use crate::system::{FileNames, Host};
+use crate::system::{FileNames, Host, Os};
 
-/// Globs of directories, and of the files in each. A directory is absolute, starts with `**`, or is
-/// a variable that moves a harness's own.
+/// Globs of directories, and of the files in each. A directory is absolute as on Linux, starts with
+/// `**`, or is a variable that moves a harness's own.
 pub(crate) type Settings = &'static [(&'static [&'static str], &'static [&'static str])];
 
 /// Directories that hold a harness's settings among much else.
@@ -25,6 +24,8 @@ pub(crate) struct Guard {
     placed: OnceLock<Vec<PathRule>>,
     /// The settings that are guarded at any depth.
     floating: OnceLock<Vec<PathRule>>,
+    /// The managed settings of macOS, on a system whose own are elsewhere.
+    foreign: OnceLock<Vec<PathRule>>,
     directories: OnceLock<GuardedDirs>,
     /// The undo store, which may not even be read.
     store: OnceLock<PathRule>,
@@ -41,8 +42,8 @@ pub(super) struct GuardedDirs {
 
 impl Guard {
     pub(crate) fn new(settings: Settings) -> Self {
-        let (placed, floating, directories, store) = Default::default();
-        Self { settings, placed, floating, directories, store }
+        let (placed, floating, foreign, directories, store) = Default::default();
+        Self { settings, placed, floating, foreign, directories, store }
     }
 
     pub(super) fn files(&self, policies: &PolicySet) -> impl Iterator<Item = &PathRule> + use<'_> {
@@ -59,7 +60,17 @@ impl Guard {
         let rows = self.settings.iter().filter(|(dirs, _)| dirs.iter().any(|dir| floats(dir)));
         let is_needed = names.is_partial() || rows.flat_map(|(_, files)| *files).any(is_like);
         let floating = if is_needed { self.floating(policies) } else { &[] };
-        self.placed(policies).iter().chain(floating)
+        let foreign = if names.real.starts_with("/Library") { self.foreign(policies) } else { &[] };
+        self.placed(policies).iter().chain(floating).chain(foreign)
+    }
+
+    fn foreign(&self, policies: &PolicySet) -> &[PathRule] {
+        self.foreign.get_or_init(|| {
+            let anchor = policies.anchor(&policies.project);
+            let dirs = self.settings.iter().flat_map(|(dirs, _)| *dirs);
+            let dirs = dirs.filter(|dir| dir.starts_with('/')).map(|dir| Os::Mac.managed(dir));
+            dirs.map(|dir| asking(PathPattern::tree(dir.as_ref().as_ref(), &anchor))).collect()
+        })
     }
 
     pub(super) fn store(&self, policies: &PolicySet) -> &PathRule {
@@ -73,7 +84,7 @@ impl Guard {
     fn placed(&self, policies: &PolicySet) -> &[PathRule] {
         self.placed.get_or_init(|| {
             let (host, anchor) = (&policies.host, policies.anchor(&policies.project));
-            let mut paths = vec![host.state_dir(), host.config_dir(), PathBuf::from(SYSTEM_DIR)];
+            let mut paths = vec![host.state_dir(), host.config_dir(), host.managed(SYSTEM_DIR)];
             paths.extend(policies.layers.iter().map(|layer| layer.root().to_owned()));
             paths.extend(policies.extended_files());
             // A program that uses weave as a library is not the hook.
@@ -152,7 +163,9 @@ fn ends_like(path: &str, glob: &str) -> bool {
 
 /// `None` if `dir` is a variable that is not set.
 fn glob(dir: &str, file: &str, host: &Host) -> Option<String> {
-    let Some(variable) = dir.strip_prefix('$') else { return Some([dir, file].join("/")) };
+    let Some(variable) = dir.strip_prefix('$') else {
+        return Some([&host.os().managed(dir), file].join("/"));
+    };
     Some(host.below_var(variable, file)?.to_string_lossy().into_owned())
 }
 

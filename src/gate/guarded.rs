@@ -2,33 +2,23 @@
 
 use crate::engine::Settings;
 
-/// An administrator's directories that differ by system.
-#[cfg(not(target_os = "macos"))]
+/// An administrator's directories. `Os::managed` has their places on other systems.
 const MANAGED: &[&str] = &[
     "/etc/claude-code",
+    "/etc/codex",
     "/etc/gemini-cli",
+    "/etc/github-copilot",
     "/etc/qwen-code",
     "/etc/cursor",
     "/etc/factory",
     "/etc/devin",
     "/etc/windsurf",
 ];
-#[cfg(target_os = "macos")]
-const MANAGED: &[&str] = &[
-    "/Library/Application Support/ClaudeCode",
-    "/Library/Application Support/GeminiCli",
-    "/Library/Application Support/QwenCode",
-    "/Library/Application Support/Cursor",
-    "/Library/Application Support/Factory",
-    "/Library/Application Support/Devin",
-    "/Library/Application Support/Windsurf",
-];
 
 /// A test checks that all that `weave init` writes is here.
 pub(super) const SETTINGS: Settings = &[
     // `weave disable` puts a backup back.
     (&["**"], &["*.weave-backup"]),
-    (&["/etc/codex", "/etc/github-copilot"], &["**"]),
     (MANAGED, &["**"]),
     (&["**/.claude"], &["settings.json", "settings.local.json"]),
     (&["$CLAUDE_CONFIG_DIR"], &["settings.json"]),
@@ -43,7 +33,7 @@ pub(super) const SETTINGS: Settings = &[
     (&["**/.pi/agent", "$PI_CODING_AGENT_DIR"], &["trust.json"]),
     (&["**/.cursor", "**/.windsurf", "**/windsurf"], &["hooks.json"]),
     (&["**/.devin"], &["hooks.json", "hooks.v1.json", "config*.json"]),
-    (&["**/.config/devin", "**/.junie"], &["config.json"]),
+    (&["**/.config/devin", "**/Roaming/devin", "**/.junie"], &["config.json"]),
     (&["**/.factory"], &["**/hooks.json", "settings*.json"]),
     (&["**/*amp"], &["plugins/weave.ts"]),
     // Antigravity

@@ -23,6 +23,7 @@ pub(super) static HARNESS: Harness = Harness {
     format: Format::Hooks(Hooks {
         layout: Layout::ToolGroups,
         crash_blocks: true,
+        windows_shell: HookShell::Cmd,
         ..Hooks::COMMON
     }),
     events: ["PreToolUse", "PostToolUse", "", "SessionStart", "Stop", "", ""],

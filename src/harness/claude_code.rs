@@ -56,10 +56,7 @@ pub(super) static HARNESS: Harness = Harness {
     ..Harness::COMMON
 };
 
-const MANAGED: SettingsPath = system_file(
-    "/etc/claude-code/managed-settings.json",
-    "/Library/Application Support/ClaudeCode/managed-settings.json",
-);
+const MANAGED: SettingsPath = "/etc/claude-code/managed-settings.json";
 
 pub(super) const SETTINGS: [&str; 4] =
     ["@/settings.json", ".claude/settings.json", ".claude/settings.local.json", MANAGED];

@@ -32,6 +32,8 @@ pub(super) static HARNESS: Harness = Harness {
         versioned: true,
         dedicated: true,
         crash_blocks: true,
+        windows_shell: HookShell::PowerShell,
+        windows_keys: &["powershell"],
         ..Hooks::COMMON
     }),
     events: [

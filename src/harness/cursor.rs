@@ -20,10 +20,7 @@ pub(super) static HARNESS: Harness = Harness {
     places: &[
         User.file("@/hooks.json"),
         Project.file(".cursor/hooks.json"),
-        Managed.file(system_file(
-            "/etc/cursor/hooks.json",
-            "/Library/Application Support/Cursor/hooks.json",
-        )),
+        Managed.file("/etc/cursor/hooks.json"),
     ],
     format: Format::Hooks(Hooks {
         layout: Layout::Flat { matchers: true },

@@ -12,7 +12,7 @@ pub(super) static HARNESS: Harness = Harness {
         ..Abilities::BASIC
     },
     programs: &["devin"],
-    home: ".config/devin",
+    home: ".config/devin|AppData/Roaming/devin",
     places: &[
         User.file("@/config.json"),
         HookFile { top: "", ..Project.file(".devin/hooks.v1.json") },

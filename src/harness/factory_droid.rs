@@ -39,8 +39,7 @@ pub(super) static HARNESS: Harness = Harness {
 const SETTINGS: &[&str] =
     &["@/settings.json", "@/hooks.json", ".factory/settings.json", ".factory/hooks.json"];
 
-const MANAGED: SettingsPath =
-    system_file("/etc/factory/settings.json", "/Library/Application Support/Factory/settings.json");
+const MANAGED: SettingsPath = "/etc/factory/settings.json";
 
 const fn hooks_file(scope: Scope, file: &'static str) -> HookFile {
     HookFile { scope, file, top: "", hides_when_empty: true, fills_gaps: false }

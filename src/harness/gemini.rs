@@ -28,7 +28,11 @@ pub(super) static HARNESS: Harness = Harness {
         Project.file(".gemini/settings.json"),
         Managed.file(MANAGED),
     ],
-    format: Format::Hooks(Hooks { crash_blocks: true, ..HOOKS }),
+    format: Format::Hooks(Hooks {
+        crash_blocks: true,
+        windows_shell: HookShell::PowerShell,
+        ..HOOKS
+    }),
     events: [
         "BeforeTool",
         "AfterTool",
@@ -77,10 +81,7 @@ pub(super) const HOOKS: Hooks = Hooks {
     ..Hooks::COMMON
 };
 
-const MANAGED: SettingsPath = system_file(
-    "/etc/gemini-cli/settings.json",
-    "/Library/Application Support/GeminiCli/settings.json",
-);
+const MANAGED: SettingsPath = "/etc/gemini-cli/settings.json";
 
 const SETTINGS: &[&str] = &["@/settings.json", ".gemini/settings.json", MANAGED];
 

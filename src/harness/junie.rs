@@ -20,6 +20,7 @@ pub(super) static HARNESS: Harness = Harness {
     format: Format::Hooks(Hooks {
         layout: Layout::Groups(None),
         fail_closed: || json!({ "blockOnError": true }),
+        windows_shell: HookShell::Cmd,
         ..Hooks::COMMON
     }),
     events: ["PreToolUse", "", "UserPromptSubmit", "SessionStart", "Stop", "", ""],

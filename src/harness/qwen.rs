@@ -25,7 +25,8 @@ pub(super) static HARNESS: Harness = Harness {
         Project.file(".qwen/settings.json"),
         Managed.file(MANAGED),
     ],
-    format: Format::Hooks(gemini::HOOKS),
+    // Started from Git Bash, it uses that.
+    format: Format::Hooks(Hooks { windows_shell: HookShell::Cmd, ..gemini::HOOKS }),
     events: with_permission_request(EVENTS_WITH_FAILURE),
     switches: &[Switch::last(SETTINGS, "disableAllHooks", "true").stopping(EVERY_SCOPE)],
     off_vars: &[("QWEN_CODE_SAFE_MODE", EVERY_SCOPE), ("QWEN_CODE_SIMPLE", EVERY_SCOPE)],
@@ -54,10 +55,7 @@ pub(super) static HARNESS: Harness = Harness {
     ..Harness::COMMON
 };
 
-const MANAGED: SettingsPath = system_file(
-    "/etc/qwen-code/settings.json",
-    "/Library/Application Support/QwenCode/settings.json",
-);
+const MANAGED: SettingsPath = "/etc/qwen-code/settings.json";
 
 const SETTINGS: &[&str] = &["@/settings.json", ".qwen/settings.json", MANAGED];
 

@@ -53,7 +53,7 @@ impl fmt::Display for Scope {
 }
 
 /// A path that starts at the harness's own directory (`@/`), the home directory (`~/`), the root
-/// or the project.
+/// or the project. An administrator's file is named as on Linux.
 pub(crate) type SettingsPath = &'static str;
 
 /// Stands for the file that holds the hook.
@@ -62,11 +62,6 @@ pub(crate) const OWN_FILE: SettingsPath = "";
 pub(super) const UNMANAGED: &[Scope] = &[Scope::User, Scope::Project, Scope::Local];
 pub(super) const EVERY_SCOPE: &[Scope] =
     &[Scope::User, Scope::Project, Scope::Local, Scope::Managed];
-
-/// An administrator's file on the system that weave was built for.
-pub(super) const fn system_file(linux: SettingsPath, macos: SettingsPath) -> SettingsPath {
-    if cfg!(target_os = "macos") { macos } else { linux }
-}
 
 /// What a harness calls each of [`EventKind::ALL`]: none, one or several names split by `|`.
 pub(super) type EventNames = [&'static str; 7];
@@ -87,7 +82,8 @@ pub(super) const EVENTS_WITH_FAILURE: EventNames = [
 
 /// For a harness that takes a grant only when it is about to prompt.
 pub(super) const fn with_permission_request(mut names: EventNames) -> EventNames {
-    names[EventKind::PermissionRequest as usize] = "PermissionRequest";
+    let [.., permission_request] = &mut names;
+    *permission_request = "PermissionRequest";
     names
 }
 
@@ -136,6 +132,21 @@ pub(crate) struct Hooks {
     pub(crate) only_keys: &'static [&'static str],
     /// A missing or crashed command blocks the call, whether or not that is wanted.
     pub(crate) crash_blocks: bool,
+    /// What runs a handler's `command` on Windows.
+    pub(crate) windows_shell: HookShell,
+    /// The keys of a handler whose PowerShell line is run there in place of `command`.
+    pub(crate) windows_keys: &'static [&'static str],
+}
+
+/// What a hook's line is written for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum HookShell {
+    Posix,
+    PowerShell,
+    /// A POSIX shell runs such a line too, unless it has to print a reply.
+    Cmd,
+    /// It depends on the machine, or is not documented.
+    Any,
 }
 
 /// Given a hook before and after a refresh, the file that records the user's trust in it and that
@@ -230,15 +241,17 @@ impl Harness {
 
     pub(crate) fn locate(&self, location: SettingsPath, host: &Host, project: &Path) -> PathBuf {
         match location.strip_prefix("@/") {
-            Some(rest) => self.directory(host).join(rest),
-            None => host.absolute(project, location),
+            Some(rest) => host.absolute(&self.directory(host), rest),
+            None => host.absolute(project, &host.os().managed(location)),
         }
     }
 
-    /// The harness's own directory.
+    /// The harness's own directory. After a `|`, `home` names the one on Windows.
     pub(crate) fn directory(&self, host: &Host) -> PathBuf {
         let moved = self.home_var.and_then(|(variable, below)| host.below_var(variable, below));
-        moved.unwrap_or_else(|| host.home().join(self.home))
+        let (unix, windows) = self.home.split_once('|').unwrap_or((self.home, self.home));
+        let usual = if host.os().is_windows() { windows } else { unix };
+        moved.unwrap_or_else(|| host.absolute(host.home(), usual))
     }
 }
 
@@ -261,7 +274,19 @@ impl Hooks {
         comments: false,
         only_keys: &[],
         crash_blocks: false,
+        windows_shell: HookShell::Any,
+        windows_keys: &[],
     };
+
+    /// What `command` is written for on Windows. A project's has to run on other systems too.
+    pub(crate) fn shell_on_windows(&self, scope: Scope) -> HookShell {
+        match self.windows_shell {
+            HookShell::PowerShell if scope != Scope::Project => HookShell::PowerShell,
+            HookShell::PowerShell if self.windows_keys.is_empty() => HookShell::Any,
+            HookShell::PowerShell => HookShell::Posix,
+            other => other,
+        }
+    }
 }
 
 impl Switch {

@@ -28,6 +28,8 @@ pub(super) static HARNESS: Harness = Harness {
         dedicated: true,
         // Copilot CLI runs this file too.
         crash_blocks: true,
+        windows_shell: HookShell::PowerShell,
+        windows_keys: &["windows", "powershell"],
         ..Hooks::COMMON
     }),
     switches: &[Switch::any(SETTINGS, "chat.useHooks", "false")],
@@ -47,6 +49,7 @@ pub(super) static HARNESS: Harness = Harness {
 const SETTINGS: &[&str] = &[
     ".vscode/settings.json",
     "~/.config/Code/User/settings.json",
+    "~/AppData/Roaming/Code/User/settings.json",
     "~/Library/Application Support/Code/User/settings.json",
 ];
 

@@ -23,21 +23,14 @@ pub(super) static HARNESS: Harness = Harness {
         User.file("@/hooks.json"),
         Project.file(".devin/hooks.json"),
         Project.file(".windsurf/hooks.json"),
-        HookFile {
-            hides_when_empty: true,
-            ..Managed.file(system_file(
-                "/etc/devin/hooks.json",
-                "/Library/Application Support/Devin/hooks.json",
-            ))
-        },
-        Managed.file(system_file(
-            "/etc/windsurf/hooks.json",
-            "/Library/Application Support/Windsurf/hooks.json",
-        )),
+        HookFile { hides_when_empty: true, ..Managed.file("/etc/devin/hooks.json") },
+        Managed.file("/etc/windsurf/hooks.json"),
     ],
     format: Format::Hooks(Hooks {
         layout: Layout::Flat { matchers: false },
         handler: |run, _| json!({ "command": run, "show_output": true }),
+        windows_shell: HookShell::PowerShell,
+        windows_keys: &["powershell"],
         ..Hooks::COMMON
     }),
     events: [

@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 use super::hook_line::{self, HookLine};
 use super::json_file::{self, EditResult, JsonFile};
 use super::{EntryState, Installed, NewText, Site};
-use crate::harness::setup::MARKER;
-use crate::harness::{HookHandler, Hooks, Layout};
+use crate::harness::setup::{HookShell, MARKER};
+use crate::harness::{HookHandler, Hooks, Layout, Scope};
 use crate::model::EventKind;
 
 /// The timeout of a hook that only decides, and of every hook in the first release.
@@ -15,6 +15,13 @@ const USUAL_SECONDS: u64 = 30;
 pub(super) struct HookEntries<'a, 'b> {
     pub(super) site: &'b Site<'a>,
     pub(super) format: &'b Hooks,
+}
+
+/// What varies between two handlers for the same site.
+struct Registered {
+    line: HookLine,
+    /// It runs on Windows: by its `command`, or by a second line beside a POSIX one.
+    for_windows: bool,
 }
 
 impl<'a> HookEntries<'a, '_> {
@@ -35,15 +42,41 @@ impl<'a> HookEntries<'a, '_> {
         let state = state.max(gap.map_or(EntryState::Current, EntryState::Stale));
         let mut found = self.site.holding(state);
         if let Some(main) = ours.iter().find(|it| it.event == self.site.harness.main_event()) {
-            let command = &main.command;
-            let is_current = HookLine::read(command, self.site, self.format).is_some();
-            found.foreign_command = !is_current && !hook_line::is_plain(command);
+            let (command, line) = (&main.command, self.read(main));
+            found.foreign_command = line.is_none() && !hook_line::is_plain(command);
             found.program = hook_line::parse(command).map(|(program, _)| program);
-            found.command = Some(command.clone());
+            found.command = Some(self.launched(command, line));
             found.fail_closed = command.contains(" --fail-closed");
             found.matcher = narrowing(main.matcher.as_deref()).map(str::to_owned);
         }
         Ok(Some(Installed { handlers: ours, ..found }))
+    }
+
+    fn is_on_windows(&self) -> bool {
+        self.site.installer.host.os().is_windows()
+    }
+
+    /// What this system runs for `command`, and with what.
+    fn launched(&self, command: &str, entry: Option<Registered>) -> (String, HookShell) {
+        match entry {
+            _ if !self.is_on_windows() => (command.to_owned(), HookShell::Posix),
+            Some(entry) if self.has_second_line(&entry) => {
+                (self.second_line(&entry.line), HookShell::PowerShell)
+            }
+            // Where Git Bash may be the shell, a line for it is given the chance.
+            Some(entry) if !entry.for_windows && self.format.windows_shell == HookShell::Any => {
+                (command.to_owned(), HookShell::Posix)
+            }
+            _ => (command.to_owned(), self.format.windows_shell),
+        }
+    }
+
+    fn read(&self, handler: &HookHandler) -> Option<Registered> {
+        let line = HookLine::read(&handler.command, self.site, self.format)?;
+        let has_key = |key: &&str| handler.value.get(key).is_some();
+        let for_windows =
+            line.shell != HookShell::Posix || self.format.windows_keys.iter().any(has_key);
+        Some(Registered { line, for_windows })
     }
 
     fn lacks_version(&self, document: &JsonFile) -> bool {
@@ -52,16 +85,19 @@ impl<'a> HookEntries<'a, '_> {
 
     fn state_of(&self, handler: &HookHandler) -> EntryState {
         let edited = |what| EntryState::Edited(format!("the {what} of its {} hook", handler.event));
-        let Some(line) = HookLine::read(&handler.command, self.site, self.format) else {
+        let Some(entry) = self.read(handler) else {
             let older = EntryState::Stale("an older weave wrote it".to_owned());
             return if hook_line::is_plain(&handler.command) { older } else { edited("command") };
         };
         let mut events = self.site.harness.events();
-        if events.any(|(event, kind)| event == handler.event && kind != line.kind) {
+        if events.any(|(event, kind)| event == handler.event && kind != entry.line.kind) {
             edited("command")
-        } else if self.handler(&line) == handler.value {
-            self.site.state_of_program(&line.program)
-        } else if self.timed_handler(&line, USUAL_SECONDS) == handler.value {
+        } else if self.handler(&entry) == handler.value {
+            if self.is_on_windows() && !entry.for_windows {
+                return EntryState::Stale("its line is not written for Windows".to_owned());
+            }
+            self.site.state_of_program(&entry.line.program)
+        } else if self.timed_handler(&entry, USUAL_SECONDS) == handler.value {
             EntryState::Stale("its timeout leaves no room for checks".to_owned())
         } else {
             edited("settings")
@@ -74,6 +110,12 @@ impl<'a> HookEntries<'a, '_> {
         let mut document = JsonFile::parse(text)?;
         let (program, fail_closed) = (self.site.program()?, self.site.is_fail_closed());
         let kept = self.inspect(text)?.and_then(|found| found.matcher);
+        // A project's file keeps working for the teammate who installed it on Windows.
+        let is_shared = |handler| self.read(handler).is_some_and(|it| it.for_windows);
+        let for_windows = self.is_on_windows()
+            || (place.scope == Scope::Project && self.marked(&document).iter().any(is_shared));
+        let shell =
+            if for_windows { self.format.shell_on_windows(place.scope) } else { HookShell::Posix };
         if self.lacks_version(&document) {
             document.push("", Some("version"), &json!(1))?;
         }
@@ -93,11 +135,13 @@ impl<'a> HookEntries<'a, '_> {
             let unasked = old.as_ref().map_or(kept.as_deref(), |old| old.matcher.as_deref());
             let wanted = installer.matcher.as_deref().or(unasked);
             let matcher = if takes_matcher { narrowing(wanted) } else { None };
-            let line = HookLine { program: program.to_owned(), kind, fail_closed };
-            let (handler, entry) = self.entry(&line, matcher);
+            let line = HookLine { program: program.to_owned(), kind, fail_closed, shell };
+            line.check()?;
+            let new = Registered { line, for_windows };
+            let (handler, entry) = self.entry(&new, matcher);
             if let Some(old) = &old {
                 if installer.matcher.is_none() || narrowing(unasked) == matcher {
-                    if old.value != self.handler(&line) {
+                    if old.value != self.handler(&new) {
                         document.replace(&self.path(old), &handler)?;
                     }
                     continue;
@@ -154,25 +198,39 @@ impl<'a> HookEntries<'a, '_> {
         Ok(())
     }
 
-    fn handler(&self, line: &HookLine) -> Value {
+    fn handler(&self, entry: &Registered) -> Value {
         let abilities = &self.site.harness.abilities;
-        let for_checks = match line.kind {
+        let for_checks = match entry.line.kind {
             EventKind::PostToolUse => abilities.after_call_time.as_secs(),
             EventKind::Stop => abilities.turn_end_time.as_secs(),
             _ => 0,
         };
-        self.timed_handler(line, USUAL_SECONDS + for_checks)
+        self.timed_handler(entry, USUAL_SECONDS + for_checks)
     }
 
-    fn timed_handler(&self, line: &HookLine, seconds: u64) -> Value {
-        let handler = (self.format.handler)(line.text(self.site, self.format), seconds);
+    fn has_second_line(&self, entry: &Registered) -> bool {
+        entry.for_windows && entry.line.shell == HookShell::Posix
+    }
+
+    fn second_line(&self, line: &HookLine) -> String {
+        HookLine { shell: HookShell::PowerShell, ..line.clone() }.text(self.site, self.format)
+    }
+
+    fn timed_handler(&self, entry: &Registered, seconds: u64) -> Value {
+        let line = &entry.line;
+        let mut handler = (self.format.handler)(line.text(self.site, self.format), seconds);
+        if self.has_second_line(entry) {
+            for key in self.format.windows_keys {
+                handler = merged(handler, json!({ *key: self.second_line(line) }));
+            }
+        }
         if line.blocks() { merged(handler, (self.format.fail_closed)()) } else { handler }
     }
 
     /// A handler as it is written, and the member of an event's list that holds it.
-    fn entry(&self, line: &HookLine, matcher: Option<&str>) -> (Value, Value) {
-        let handler = self.handler(line);
-        let of_tool = matches!(line.kind, EventKind::PreToolUse | EventKind::PostToolUse);
+    fn entry(&self, entry: &Registered, matcher: Option<&str>) -> (Value, Value) {
+        let handler = self.handler(entry);
+        let of_tool = matches!(entry.line.kind, EventKind::PreToolUse | EventKind::PostToolUse);
         let every_tool = match self.format.layout {
             Layout::Groups(every_tool) => every_tool,
             Layout::ToolGroups if of_tool => Some("*"),

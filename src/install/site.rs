@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::hooks::HookEntries;
 use super::json_file::JsonFile;
 use super::{InstallError, InstallResult, Installer, NewText, Plan, plan, sealed};
-use crate::harness::setup::MARKER;
+use crate::harness::setup::{HookShell, MARKER};
 use crate::harness::{self, Format, Harness, HookFile, HookHandler, Hooks, Installation, Scope};
 use crate::system::limits::hook::SETTINGS_BYTES;
 use crate::system::{files, path};
@@ -45,8 +45,8 @@ pub(crate) struct Installed<'a> {
     pub(crate) state: EntryState,
     /// The binary, as the pre-tool hook names it.
     pub(crate) program: Option<String>,
-    /// The shell line of the pre-tool hook, where there is one.
-    pub(crate) command: Option<String>,
+    /// The line of the pre-tool hook on this system, where there is one, and what runs it.
+    pub(crate) command: Option<(String, HookShell)>,
     /// That line is of no form that weave writes.
     pub(crate) foreign_command: bool,
     pub(crate) fail_closed: bool,
@@ -281,10 +281,6 @@ impl Installer {
     pub(crate) fn sites(&self, harness: &'static Harness) -> Vec<Site<'_>> {
         let (mut sites, mut own) = (Vec::new(), Vec::new());
         for place in harness.places {
-            // Where an administrator's settings go on Windows is not in the tables.
-            if place.scope == Scope::Managed && !cfg!(unix) {
-                continue;
-            }
             let path = harness.locate(place.file, &self.host, &self.project);
             if place.scope == Scope::User {
                 own.push(path::resolve_parent(&path));

@@ -80,7 +80,7 @@ impl PolicySet {
             host: host.clone(),
             worktrees: Arc::new(Worktrees::new(host, &top)),
             top,
-            volume: Arc::new(Volume::new(&project)),
+            volume: Arc::new(Volume::new(&project, host.os())),
             project,
             layers: Vec::new(),
             nests: false,
@@ -133,7 +133,8 @@ impl PolicySet {
 
     /// Adds the user's and the system's policies, which hold in every project.
     pub(crate) fn with_standing(mut self) -> Self {
-        let places = [(self.host.config_dir(), Tier::User), (SYSTEM_DIR.into(), Tier::System)];
+        let system = self.host.managed(SYSTEM_DIR);
+        let places = [(self.host.config_dir(), Tier::User), (system, Tier::System)];
         // Nobody who opens "the project" means the whole machine.
         let project =
             if self.project.parent().is_some() { &self.project } else { self.host.home() };

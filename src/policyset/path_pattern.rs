@@ -51,6 +51,13 @@ impl PathPattern {
     }
 
     pub(crate) fn new(text: &str, anchor: &Anchor) -> Self {
+        if anchor.host.os().is_windows() {
+            return Self::plain(&path::windows::pattern(text, &anchor.host), anchor);
+        }
+        Self::plain(text, anchor)
+    }
+
+    fn plain(text: &str, anchor: &Anchor) -> Self {
         let (name, whole_dir) = (text.trim_end_matches('/'), text.ends_with('/'));
         let (first, rest) = text.split_once('/').unwrap_or((text, ""));
         if matches!(first, "~" | "$HOME" | "${HOME}") {
@@ -158,7 +165,7 @@ impl PathPattern {
 
     /// Whether `test` holds for the top of a worktree that `key` lies in. Git is asked last.
     fn any_worktree(&self, key: &PathKey, test: impl Fn(&PathKey) -> bool) -> bool {
-        let mut above = Path::new(&key.start).ancestors();
+        let mut above = key.as_path().ancestors();
         key.new_worktree().is_some_and(|top| test(&top))
             || above.any(|dir| test(&self.volume.key(dir)) && self.is_worktree(dir))
     }

@@ -3,6 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::Os;
+use super::path::windows;
+
 /// The undo store's name in the state directory.
 pub(crate) const UNDO_DIR: &str = "undo";
 
@@ -23,7 +26,7 @@ impl Host {
         let vars = std::env::vars_os()
             .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
             .collect();
-        let home = dirs::home_dir().unwrap_or_else(|| PathBuf::from("/"));
+        let home = std::env::home_dir().unwrap_or_else(|| PathBuf::from("/"));
         Self { home, vars: Arc::new(vars), ignored: Vec::new() }
     }
 
@@ -45,9 +48,15 @@ impl Host {
         &self.home
     }
 
+    pub(crate) fn os(&self) -> Os {
+        Os::of(&self.vars)
+    }
+
     /// A variable's value; an empty one counts as unset.
     pub(crate) fn var(&self, name: &str) -> Option<&str> {
-        let (_, value) = self.vars.iter().rfind(|(known, _)| known == name)?;
+        let any_case = self.os().is_windows();
+        let is_it = |known: &str| known == name || (any_case && known.eq_ignore_ascii_case(name));
+        let (_, value) = self.vars.iter().rfind(|(known, _)| is_it(known))?;
         if value.is_empty() { None } else { Some(value) }
     }
 
@@ -57,10 +66,23 @@ impl Host {
 
     /// The directory that `variable` names, else `fallback` under the home directory.
     pub(crate) fn dir(&self, variable: &str, fallback: &str) -> PathBuf {
-        match self.var(variable).map(Path::new) {
-            Some(dir) if dir.is_absolute() => dir.to_owned(),
-            _ => self.home.join(fallback),
-        }
+        self.named_dir(variable).map_or_else(|| self.absolute(&self.home, fallback), Path::to_owned)
+    }
+
+    fn named_dir(&self, variable: &str) -> Option<&Path> {
+        self.var(variable).map(Path::new).filter(|dir| dir.is_absolute())
+    }
+
+    /// Like [`Self::dir`], with another place on Windows unless the first variable is set.
+    fn own_dir(&self, unix: (&str, &str), windows: (&str, &str)) -> PathBuf {
+        let is_native = self.os().is_windows() && self.named_dir(unix.0).is_none();
+        let (variable, fallback) = if is_native { windows } else { unix };
+        self.dir(variable, fallback).join("weave")
+    }
+
+    /// Where this system has the managed settings that Linux has at `path`, in `/etc`.
+    pub(crate) fn managed(&self, path: &str) -> PathBuf {
+        self.absolute(Path::new(""), &self.os().managed(path))
     }
 
     /// The path `below` the directory that `variable` names, if it is set.
@@ -70,12 +92,12 @@ impl Host {
 
     /// Where the user's own policy and price table live.
     pub(crate) fn config_dir(&self) -> PathBuf {
-        self.dir("XDG_CONFIG_HOME", ".config").join("weave")
+        self.own_dir(("XDG_CONFIG_HOME", ".config"), ("APPDATA", "AppData/Roaming"))
     }
 
     /// Where the log, counters and approvals live.
     pub(crate) fn state_dir(&self) -> PathBuf {
-        self.dir("XDG_STATE_HOME", ".local/state").join("weave")
+        self.own_dir(("XDG_STATE_HOME", ".local/state"), ("LOCALAPPDATA", "AppData/Local"))
     }
 
     /// Where the saves of `weave undo` live.
@@ -83,9 +105,17 @@ impl Host {
         self.state_dir().join(UNDO_DIR)
     }
 
-    /// Makes a path as a person or tool spelled it absolute. `..` stays, because what it means
-    /// depends on the links before it.
+    /// Makes a path as a person or tool spelled it absolute. On Unix `..` stays, because what
+    /// it means depends on the links before it.
     pub(crate) fn absolute(&self, cwd: &Path, path: &str) -> PathBuf {
+        if self.os().is_windows() {
+            return match path.strip_prefix('~') {
+                Some(rest) if rest.is_empty() || rest.starts_with(['/', '\\']) => {
+                    windows::locate(&self.home, &format!(".{rest}"))
+                }
+                _ => windows::locate(cwd, path),
+            };
+        }
         match path.strip_prefix('~') {
             Some("") => self.home.clone(),
             Some(rest) if rest.starts_with('/') => self.home.join(rest.trim_start_matches('/')),
@@ -97,7 +127,8 @@ impl Host {
     pub(crate) fn shorten(&self, path: &Path) -> String {
         match path.strip_prefix(&self.home) {
             Ok(rest) if self.home.parent().is_some() => {
-                Path::new("~").join(rest).display().to_string().trim_end_matches('/').to_owned()
+                let short = Path::new("~").join(rest).display().to_string();
+                short.trim_end_matches(std::path::is_separator).to_owned()
             }
             _ => path.display().to_string(),
         }

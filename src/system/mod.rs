@@ -16,6 +16,7 @@ mod ignores;
 pub(crate) mod limits;
 pub(crate) mod lookup;
 pub(crate) mod network;
+mod os;
 pub(crate) mod path;
 pub(crate) mod platform;
 pub(crate) mod survey;
@@ -27,6 +28,7 @@ pub(crate) use display::{escape, escape_json, escape_lines};
 pub(crate) use git::{FileSet, Git, Query};
 pub(crate) use host::Host;
 pub(crate) use limits::{Cap, Exceeded};
+pub(crate) use os::Os;
 pub(crate) use path::{FileNames, FilePath, PartialPath, PathKey, Volume};
 pub(crate) use walk::{Entry, EntryKind, Ignores, Links, SearchGlobs, Selector, Tree, Visitor};
 

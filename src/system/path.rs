@@ -1,16 +1,19 @@
 //! Paths, and all that the platform says about them: roots, separators, links and letter case.
 
+mod macos;
+pub(crate) mod windows;
+
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::fs;
 use std::ops::Deref;
-use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf, is_separator};
+use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf, Prefix, is_separator};
 use std::sync::Mutex;
 
 use super::host::Host;
 use super::limits::{self, Exceeded};
-use super::{locked, platform};
+use super::{Os, locked, platform};
 
 const STREAMS: [&str; 8] =
     ["null", "stdin", "stdout", "stderr", "tty", "zero", "random", "urandom"];
@@ -83,8 +86,8 @@ impl PartialPath {
     }
 }
 
-/// A path as patterns see it: with `/` between its names, and in one letter case where the file
-/// system folds it. Bytes that are not UTF-8 count as a character that wildcards match.
+/// A path as patterns see it: with `/` before each name, a drive too, and in one letter case and
+/// Unicode form where the file system folds them. Bytes that are not UTF-8 count as a character that wildcards match.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(crate) struct PathKey {
     /// All of the path, or what comes before its unknown part. By default, above every root.
@@ -100,6 +103,13 @@ impl PathKey {
     pub(crate) fn new_worktree(&self) -> Option<Self> {
         let start = self.start.get(..self.new_worktree?)?.to_owned();
         Some(Self { start, ..Self::default() })
+    }
+
+    /// `start` as a path that the system takes.
+    pub(crate) fn as_path(&self) -> &Path {
+        let on_drive = self.start.strip_prefix('/').map(Path::new);
+        let on_drive = on_drive.filter(|path| path.components().next().is_some_and(is_drive));
+        on_drive.unwrap_or(Path::new(&self.start))
     }
 
     /// What is left of `start` after `dir`, if this is that directory or lies in it.
@@ -150,6 +160,10 @@ impl FileNames {
     }
 }
 
+fn is_drive(component: Component) -> bool {
+    matches!(component, Component::Prefix(it) if matches!(it.kind(), Prefix::Disk(_)))
+}
+
 /// The root that `text` starts with, and the rest; `None` if it is relative.
 pub(crate) fn split_root(text: &str) -> Option<(&Path, &str)> {
     let mut length = 0;
@@ -169,7 +183,8 @@ pub(crate) fn split_root(text: &str) -> Option<(&Path, &str)> {
 
 /// Whether `path` lies in a directory for temporary files.
 pub(crate) fn is_temporary(path: &Path, host: &Host) -> bool {
-    TEMPORARY_DIRS.into_iter().chain(host.var("TMPDIR")).any(|dir| path.starts_with(dir))
+    let variable = if host.os().is_windows() { "TEMP" } else { "TMPDIR" };
+    TEMPORARY_DIRS.into_iter().chain(host.var(variable)).any(|dir| path.starts_with(dir))
 }
 
 /// Removes `.`, `..` and doubled separators without looking at the disk.
@@ -203,7 +218,7 @@ pub(crate) fn resolve(path: &Path) -> PathBuf {
 /// Like [`resolve`], for a path that starts from the directory `real`, which holds no link.
 fn resolve_from(mut real: PathBuf, path: &Path) -> PathBuf {
     follow(&mut real, path, &mut limits::LINKS.clone());
-    real
+    platform::as_stored(real)
 }
 
 /// A path as text with `/` between its parts, as patterns spell it.
@@ -220,7 +235,7 @@ pub(crate) fn resolve_parent(path: &Path) -> PathBuf {
 
 fn entry_in(path: &Path, resolve: impl Fn(&Path) -> PathBuf) -> PathBuf {
     match (path.parent(), path.file_name()) {
-        (Some(parent), Some(name)) => resolve(parent).join(name),
+        (Some(parent), Some(name)) => platform::as_stored(resolve(parent).join(name)),
         _ => resolve(path),
     }
 }
@@ -253,6 +268,7 @@ fn follow(real: &mut PathBuf, rest: &Path, links_left: &mut usize) {
 pub(crate) struct Volume {
     /// Known to hold no link, so that most paths need one look-up and not one for each part.
     project: PathBuf,
+    os: Os,
     folds_case: bool,
     /// The fixed starts of patterns and their directories, and where each really is.
     real_dirs: Mutex<BTreeMap<OsString, PathBuf>>,
@@ -262,10 +278,11 @@ pub(crate) struct Volume {
 
 impl Volume {
     /// `project` has its links resolved.
-    pub(crate) fn new(project: &Path) -> Self {
-        let folds_case = folds_case(project);
+    pub(crate) fn new(project: &Path, os: Os) -> Self {
+        // There the home directory folds case, even if the project's own volume does not.
+        let folds_case = os.is_windows() || os.is_macos() || folds_case(project);
         let (real_dirs, new_worktrees) = Default::default();
-        Self { project: project.to_owned(), folds_case, real_dirs, new_worktrees }
+        Self { project: project.to_owned(), os, folds_case, real_dirs, new_worktrees }
     }
 
     /// The same for a call that adds these worktrees, whose paths hold no link.
@@ -274,7 +291,10 @@ impl Volume {
     }
 
     pub(crate) fn key(&self, path: &Path) -> PathKey {
-        let spell = |path: &Path| self.fold(slashed(path).into_owned());
+        let spell = |path: &Path| match path.components().next() {
+            Some(first) if is_drive(first) => self.fold(format!("/{}", slashed(path))),
+            _ => self.fold(slashed(path).into_owned()),
+        };
         let new_worktree = self.new_worktree_at(path).map(|top| spell(top).len());
         PathKey { start: spell(path), end: None, new_worktree }
     }
@@ -294,7 +314,8 @@ impl Volume {
     }
 
     pub(crate) fn fold(&self, text: String) -> String {
-        if self.folds_case { text.to_lowercase() } else { text }
+        let text = if self.folds_case { text.to_lowercase() } else { text };
+        if self.os.is_macos() { macos::composed(text) } else { text }
     }
 
     /// The file that opening `path` reaches, and each link on the way to it.
@@ -328,7 +349,10 @@ impl Volume {
     }
 
     pub(crate) fn names(&self, spelled: PathBuf, real: PathBuf) -> FileNames {
-        let other_keys = if spelled == real { Vec::new() } else { vec![self.key(&spelled)] };
+        let mut other_keys = if spelled == real { Vec::new() } else { vec![self.key(&spelled)] };
+        if self.os.is_macos() {
+            other_keys.extend(macos::twin(&real).map(|twin| self.key(&twin)));
+        }
         FileNames { real_key: self.key(&real), other_keys, spelled, real }
     }
 
@@ -345,10 +369,11 @@ impl Volume {
     /// The same as [`resolve`].
     pub(crate) fn real(&self, path: &Path) -> PathBuf {
         let split = |known| Some((known, path.strip_prefix(known).ok()?));
-        match self.project.ancestors().find_map(split) {
+        let real = match self.project.ancestors().find_map(split) {
             Some((known, rest)) => resolve_from(Path::to_owned(known), rest),
             None => resolve(path),
-        }
+        };
+        if self.os.is_macos() { macos::from_root(&real).unwrap_or(real) } else { real }
     }
 
     /// A tidy path that leads to the same place, with only the links before a `..` resolved.

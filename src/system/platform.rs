@@ -1,10 +1,11 @@
-//! All that differs between operating systems.
+//! The calls that differ between operating systems.
 
 use std::fs::{DirBuilder, Metadata, OpenOptions};
 use std::io;
 #[cfg(unix)]
 use std::os::unix::fs::{self as unix, MetadataExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::time::SystemTime;
 
 /// Makes a directory, and any that are missing above it, for this user alone.
@@ -37,6 +38,7 @@ pub(crate) fn is_open_to_all(metadata: &Metadata) -> bool {
     permissions(metadata).is_none_or(|mode| mode & 0o001 != 0)
 }
 
+/// On Windows an access list decides, which is not read.
 pub(crate) fn only_root_can_change(_metadata: &Metadata) -> bool {
     #[cfg(unix)]
     {
@@ -44,7 +46,7 @@ pub(crate) fn only_root_can_change(_metadata: &Metadata) -> bool {
         _metadata.uid() == 0 && _metadata.mode() & others_write == 0
     }
     #[cfg(not(unix))]
-    false
+    true
 }
 
 /// Options under which a new file is for this user alone.
@@ -82,11 +84,24 @@ pub(crate) fn permissions(_metadata: &Metadata) -> Option<u32> {
 }
 
 /// A path that a program printed. Where names are not bytes, programs print UTF-8.
-pub(crate) fn path_from(bytes: &[u8]) -> std::path::PathBuf {
+pub(crate) fn path_from(bytes: &[u8]) -> PathBuf {
     #[cfg(unix)]
     return <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into();
     #[cfg(not(unix))]
     String::from_utf8_lossy(bytes).into_owned().into()
+}
+
+/// A path without links as the system has it stored. On Windows that undoes short names such as
+/// `PROGRA~1`, another letter case, and a drive that stands for a directory.
+pub(crate) fn as_stored(path: PathBuf) -> PathBuf {
+    if cfg!(unix) || !path.is_absolute() {
+        return path;
+    }
+    let stored = path.ancestors().filter(|known| !known.is_symlink()).find_map(|known| {
+        let stored = super::path::windows::locate(known, known.canonicalize().ok()?.to_str()?);
+        Some(stored.iter().chain(path.strip_prefix(known).ok()?).collect())
+    });
+    stored.unwrap_or(path)
 }
 
 /// Whether `path` is a file that may be run.
@@ -111,8 +126,8 @@ pub(crate) fn copy_owner(_like: &Metadata, _file: &std::fs::File) {
 }
 
 /// Runs `line` in a POSIX shell. On Windows that is the one that comes with Git.
-pub(crate) fn posix_shell(line: &str) -> std::process::Command {
-    let mut command = std::process::Command::new(if cfg!(unix) { "/bin/sh" } else { "sh" });
+pub(crate) fn posix_shell(line: &str) -> Command {
+    let mut command = Command::new(if cfg!(unix) { "/bin/sh".into() } else { shell_of_git() });
     command.args(["-c", line]);
     command
 }
@@ -125,6 +140,36 @@ pub(crate) fn become_program(command: &mut std::process::Command) -> io::Error {
     match command.status() {
         Ok(status) => std::process::exit(status.code().unwrap_or(1)),
         Err(error) => error,
+    }
+}
+
+/// Git's installer puts only its `cmd` folder on `PATH`. The `sh` beside that adds the others.
+fn shell_of_git() -> PathBuf {
+    let git = super::lookup::installed(&super::Host::current(), "git");
+    let beside = git.and_then(|git| Some(git.parent()?.parent()?.join("bin").join("sh.exe")));
+    beside.filter(|shell| shell.is_file()).unwrap_or_else(|| "sh".into())
+}
+
+/// Runs `line` in the PowerShell that comes with Windows.
+pub(crate) fn powershell(line: &str) -> Command {
+    let mut command = Command::new(if cfg!(unix) { "pwsh" } else { "powershell" });
+    command.args(["-NoProfile", "-NonInteractive", "-Command", line]);
+    command
+}
+
+/// Runs `line` in the shell that the system itself uses.
+pub(crate) fn system_shell(line: &str) -> Command {
+    #[cfg(unix)]
+    return posix_shell(line);
+    #[cfg(windows)]
+    {
+        let mut command = Command::new("cmd");
+        // `cmd` does not undo the escapes that an ordinary argument gets.
+        std::os::windows::process::CommandExt::raw_arg(
+            &mut command,
+            format!("/d /s /c \"{line}\""),
+        );
+        command
     }
 }
 

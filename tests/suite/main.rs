@@ -1,5 +1,7 @@
 //! Behaviour, tested through the binary and the public API. One test program links faster.
+//! `tests/platforms/main.rs` has the parts that run on Windows.
 
+#![cfg(unix)]
 #![allow(
     clippy::unwrap_used,
     clippy::expect_used,
@@ -23,6 +25,7 @@ mod install;
 mod manual;
 mod paths;
 mod payloads;
+mod platforms;
 mod policy;
 mod properties;
 mod saves;

@@ -2,8 +2,9 @@
 
 use std::fs;
 use std::io::Write;
+#[cfg(unix)]
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
@@ -89,13 +90,20 @@ impl World {
     /// An empty home and project.
     pub fn new() -> Self {
         let root = tempfile::tempdir().unwrap();
-        let home = root.path().canonicalize().unwrap().join("home");
+        let real = root.path().canonicalize().unwrap();
+        let home = Path::new(real.to_str().unwrap().trim_start_matches(r"\\?\")).join("home");
         let project = home.join("project");
         fs::create_dir_all(&project).unwrap();
-        let env = vec![
+        let mut env = vec![
             ("HOME".to_owned(), home.display().to_string()),
             ("PATH".to_owned(), "/usr/local/bin:/usr/bin:/bin".to_owned()),
         ];
+        if cfg!(windows) {
+            env.push(("USERPROFILE".to_owned(), home.display().to_string()));
+            env.extend(
+                ["PATH", "SystemRoot"].map(|name| (name.into(), std::env::var(name).unwrap())),
+            );
+        }
         Self { _root: root, home, project, env }
     }
 
@@ -111,9 +119,11 @@ impl World {
         for (name, content) in pairs(&fixture["files"]).iter().chain(&committed) {
             world.write(name, content);
         }
+        #[cfg(unix)]
         for (link, target) in pairs(&fixture["symlinks"]) {
             symlink(target, world.home.join(link)).unwrap();
         }
+        #[cfg(unix)]
         for name in fixture["executable"].as_array().unwrap() {
             let path = world.home.join(name.as_str().unwrap());
             fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
@@ -153,7 +163,7 @@ impl World {
 
     /// Samples are written for the home `/home/dev`.
     pub fn localise(&self, text: &str) -> String {
-        text.replace("/home/dev", self.home.to_str().unwrap())
+        text.replace("/home/dev", &self.home.to_str().unwrap().replace(MAIN_SEPARATOR, "/"))
     }
 
     /// A program that starts in the project with only this world's environment.

@@ -153,7 +153,7 @@ impl From<Option<bool>> for Datum {
 }
 
 pub(super) fn sketch_of(path: &Path) -> Sketch {
-    path.to_string_lossy().into_owned().into()
+    crate::system::path::slashed(path).into_owned().into()
 }
 
 /// The ways to pick one spelling of each value. Those that do not fit in one value become a gap,

@@ -198,7 +198,7 @@ impl Machine<'_> {
         match (name, self.script.host.var(name)) {
             ("HOME" | "USERPROFILE", _) => Datum::text(sketch_of(self.script.host.home())),
             ("PWD", _) => Datum::text(&self.script.cwd),
-            (_, Some(value)) if value.starts_with('/') || name == "USER" => {
+            (_, Some(value)) if std::path::Path::new(value).has_root() || name == "USER" => {
                 Datum::any([Datum::text(value), Datum::Unknown])
             }
             (_, Some(value)) if secrecy::secret_part(name, value).is_some() => {

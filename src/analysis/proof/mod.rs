@@ -36,7 +36,7 @@ pub(crate) fn prove(call: &Call, project: &Path, host: &Host, budget: &Budget) -
     else {
         return Err(Doubt::new("it is not a Bash command"));
     };
-    if cfg!(windows) {
+    if host.os().is_windows() {
         return Err(Doubt::new("weave cannot tell which shell runs it on Windows"));
     }
     if path::resolve(host.home()).starts_with(project) {

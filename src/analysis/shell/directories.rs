@@ -15,7 +15,7 @@ impl Shell<'_> {
         let exceeded = place.exceeded();
         match place {
             FilePlace::Known(path) => {
-                let spelled = state.cwd.child(to);
+                let spelled = state.cwd.child(&self.respelled(to.clone(), state));
                 let logical = spelled.as_path().map_or_else(|| path.clone(), path::normalize);
                 let usable = !physical && (self.overlay.is_directory(&logical) || !path.is_dir());
                 let path = if usable { logical } else { path::resolve(&path) };

@@ -6,6 +6,7 @@ use super::syntax::{Node, Piece, ShellParser, Word, is_name};
 use super::{Made, Provenance, Shell, ShellState, Stream, Text, Wildcard, braces, wildcard};
 use crate::model::{Gap, Sketch};
 use crate::system::limits::shell as limits;
+use crate::system::path::windows;
 
 /// Bash counts the descriptors of process substitutions down from here.
 const FIRST_PIPE: usize = 63;
@@ -324,6 +325,12 @@ impl Shell<'_> {
             let start = Sketch::from(text.start()).before_first(wildcards);
             let end = Sketch::from(text.end()).after_last(wildcards);
             return vec![text.with(start.and(Gap::Any).and(end))];
+        };
+        // In a glob, a backslash that is meant as such has been doubled.
+        let glob = if self.is_on_windows() {
+            windows::with_plain_root(&glob.replace(r"\\", "/"), cwd)
+        } else {
+            glob
         };
         let found = self.overlay.glob(&glob, cwd, state.options);
         if found.is_empty() && !state.options.nullglob {

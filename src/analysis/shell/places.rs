@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::{Made, Provenance, Shell, ShellState, Stream, Text, among, listing};
-use crate::model::{Damage, Destination, Effect, Hazard, Kind, Op, Target};
+use crate::model::{Damage, Destination, Effect, Hazard, Kind, Op, Sketch, Target};
+use crate::system::path::windows;
 use crate::system::{Exceeded, Links, PartialPath, Tree};
 
 const DISKS: [&str; 13] = [
@@ -78,7 +79,7 @@ impl Shell<'_> {
         {
             return FilePlace::Listed(listing.tree);
         }
-        let word = from_own_process(self.overlay.blur(word));
+        let word = self.respelled(from_own_process(self.overlay.blur(word)), state);
         let starts_unknown = word.start().is_empty() && !word.source.starts_with_name;
         let full = if starts_unknown { word } else { state.cwd.child(&word) };
         let Some(path) = full.as_path() else {
@@ -92,12 +93,32 @@ impl Shell<'_> {
             let suffix = if full.secret { "" } else { full.end() }.to_owned();
             return FilePlace::Partial { prefix, suffix, exceeded: full.exceeded() };
         };
-        let path = self.overlay.through_links(path.to_owned(), follows);
+        let path = match state.cwd.as_path() {
+            Some(cwd) if self.is_on_windows() => windows::locate(cwd, full.keyword()),
+            _ => path.to_owned(),
+        };
+        let path = self.overlay.through_links(path, follows);
         // Text that names a file is no secret.
         if full.secret && !self.overlay.exists(&path) {
             return FilePlace::Withheld(self.existing_part(&path));
         }
         FilePlace::Known(path)
+    }
+
+    /// What a command runs elsewhere, it is taken to run on Unix.
+    pub(super) fn is_on_windows(&self) -> bool {
+        self.host.os().is_windows() && !self.mode.remote
+    }
+
+    /// On Windows, `word` with `/` between its names and its root in the one form.
+    pub(super) fn respelled(&self, word: Text, state: &ShellState) -> Text {
+        if !self.is_on_windows() {
+            return word;
+        }
+        let text = word.replace("\\", "/");
+        let Some(rest) = text.strip_prefix(text.start()) else { return word.with(text) };
+        let start = windows::with_plain_root(text.start(), Path::new(state.cwd.start()));
+        word.with(Sketch::from(start).and(rest))
     }
 
     /// The longest start of `path` that is a directory. Empty text stands for any path.

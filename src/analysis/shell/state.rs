@@ -358,7 +358,7 @@ fn looks_secret(name: &str, value: &str) -> bool {
     let name = name.to_ascii_uppercase();
     let telling = ["KEY", "TOKEN", "SECRET", "PASS", "AUTH", "CREDENTIAL", "PRIVATE", "COOKIE"];
     telling.iter().any(|part| name.contains(part))
-        || (!value.starts_with('/') && (value.len() >= 16 || value.contains('@')))
+        || (!std::path::Path::new(value).has_root() && (value.len() >= 16 || value.contains('@')))
 }
 
 fn steers(name: &str) -> bool {

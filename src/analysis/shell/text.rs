@@ -1,7 +1,7 @@
 //! The abstract value of a word: text with gaps, and where it came from.
 
 use std::ops::Deref;
-use std::path::Path;
+use std::path::{MAIN_SEPARATOR, MAIN_SEPARATOR_STR, Path};
 use std::rc::Rc;
 use std::str::FromStr;
 
@@ -183,9 +183,14 @@ impl Text {
         Self { loose: true, ..Self::join(values, "\n") }
     }
 
+    /// Whether it starts at a root, or on Windows at a drive.
+    pub(crate) fn has_root(&self) -> bool {
+        Path::new(self.start()).has_root()
+    }
+
     /// This directory's entry `name`, or `name` itself if that is absolute.
     pub(crate) fn child(&self, name: &Self) -> Self {
-        if self.is_empty() || name.starts_with('/') {
+        if self.is_empty() || name.has_root() {
             return name.clone();
         }
         let mut child = self.with(self.trim_end_matches('/').and("/"));
@@ -292,7 +297,12 @@ impl From<&str> for Text {
 
 impl From<&Path> for Text {
     fn from(path: &Path) -> Self {
-        Sketch::from_bytes(path.as_os_str().as_encoded_bytes()).into()
+        let text = Sketch::from_bytes(path.as_os_str().as_encoded_bytes());
+        if MAIN_SEPARATOR == '/' {
+            text.into()
+        } else {
+            text.replace(MAIN_SEPARATOR_STR, "/").into()
+        }
     }
 }
 
