@@ -22,7 +22,7 @@ pub(super) static HARNESS: Harness = Harness {
     steps: &[UserStep::always("Restart OpenCode.")],
     limits: &[
         "--pure runs without plugins.",
-        "Its `run` command exits when a turn ends, so no check can run then.",
+        "Its `run` command cannot be sent back to work, so a failed check is only printed.",
     ],
     // The plugin sends a hook's two arguments, and adds `directory`, `rootSession` and `servers`.
     payload: PayloadLayout {

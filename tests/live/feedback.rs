@@ -1,5 +1,6 @@
 //! Checks, notes and grants inside a real harness.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
@@ -44,8 +45,19 @@ pub fn the_agent_is_sent_back_once(program: &Program) {
     let heard = play(program, &world, &[], vec![first, PAUSE, second]);
 
     assert!(heard.bodies.iter().any(|body| body.contains(FINDING)), "no word of it");
-    assert_eq!(heard.bodies.iter().map(|body| body.matches(SENT_BACK).count()).max(), Some(1));
+    // Claude Code quotes one reason twice, so what counts is how often the number rose.
+    let quotes: BTreeSet<_> = heard.bodies.iter().map(|it| it.matches(SENT_BACK).count()).collect();
+    assert_eq!(quotes.len(), 2, "{quotes:?}");
     assert_eq!(lines(&world, "ran").len(), 2);
+}
+
+pub fn a_one_shot_run_waits_for_the_check_and_tells_the_user(program: &Program) {
+    let check = format!("## X-Weave-Checks\natTurnEnd:\n  - run: sleep 1; {FAILING}");
+    let world = with_user_policy(&check);
+    play(program, &world, &[], vec![(program.shell)("echo 1 > made.txt")]);
+
+    assert_eq!(lines(&world, "ran").len(), 1);
+    assert!(world.read("../screen").contains("tr a-z A-Z"));
 }
 
 pub fn notes_arrive(program: &Program) {

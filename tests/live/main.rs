@@ -71,6 +71,11 @@ group! { turn_end:
     pi: programs::PI [the_agent_is_sent_back_once];
 }
 
+group! { one_shot:
+    opencode: programs::OPENCODE [a_one_shot_run_waits_for_the_check_and_tells_the_user];
+    kilo: programs::KILO [a_one_shot_run_waits_for_the_check_and_tells_the_user];
+}
+
 group! { grants:
     claude_code: modes::PROMPTING_CLAUDE_CODE
         [only_a_granted_command_runs_with_no_prompt, a_grant_yields_to_the_user_s_deny_rule];

@@ -10,6 +10,9 @@ import { weave } from "./bridge.js";
  * @typedef {{ tui?: { showToast: Endpoint }, session?: { promptAsync: Endpoint } }} Client
  */
 
+/** The `run` command has no screen for a toast, and takes no further prompt once its turn is over. */
+const IS_ONE_SHOT = process.argv[2] === "run";
+
 /** @param {{ directory: string, client?: Client }} context */
 async function server({ directory, client }) {
   /** The top session of each subagent's. @type {Map<string | undefined, string>} */
@@ -22,12 +25,15 @@ async function server({ directory, client }) {
   const turns = new Map();
   /** @type {string[]} */
   let servers = [];
+  /** @type {Promise<unknown>} */
+  let ending = Promise.resolve();
 
   /** @param {Parameters<typeof weave>[0]} event @param {Input} input @param {object} rest */
   async function send(event, input, rest) {
     const rootSession = roots.get(input.sessionID);
     const answer = await weave(event, { input, ...rest, directory, rootSession, servers });
-    if (answer.notice) {
+    if (answer.notice && IS_ONE_SHOT) console.error(answer.notice);
+    else if (answer.notice) {
       client?.tui?.showToast({ body: { message: answer.notice, variant: "warning" } }).catch(() => {});
     }
     return answer;
@@ -38,7 +44,7 @@ async function server({ directory, client }) {
     const turn = turns.get(sessionID);
     if (!turn) return;
     turns.delete(sessionID);
-    const { goOn } = await send("stop", { sessionID }, {});
+    const { goOn } = await send("stop", { sessionID }, { stop_hook_active: IS_ONE_SHOT });
     // The user may have gone on by themselves while the checks ran.
     if (!goOn || turns.has(sessionID)) return;
     const body = { agent: turn.agent, model: turn.model, parts: [{ type: "text", text: goOn }] };
@@ -63,7 +69,10 @@ async function server({ directory, client }) {
       // A turn that failed, or that the user broke off, is not taken up again.
       if (event.type === "session.error") turns.delete(sessionID);
       // Other events must not wait for the checks.
-      if (event.type === "session.idle") endTurn(sessionID).catch(() => {});
+      if (event.type === "session.idle") ending = Promise.allSettled([ending, endTurn(sessionID)]);
+    },
+    async dispose() {
+      if (IS_ONE_SHOT) await ending;
     },
     /** @param {Input} input */
     async "experimental.session.compacting"({ sessionID }) {

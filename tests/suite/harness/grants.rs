@@ -15,6 +15,9 @@ fn granting() -> World {
 
 fn listing(agent: &str, fields: Value) -> Value {
     let mut payload = acting(agent, "shell", "ls").unwrap();
+    if agent == "cline" {
+        payload["input"]["commands"] = json!(["ls"]);
+    }
     payload.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
     payload
 }

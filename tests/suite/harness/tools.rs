@@ -246,5 +246,5 @@ fn the_schema_describes_the_generic_contract() {
     let answers = both["output"]["oneOf"].as_array().unwrap().iter();
     let answers: Vec<_> =
         answers.map(|one| one["properties"]["answer"]["const"].as_str().unwrap()).collect();
-    assert_eq!(answers, ["allow", "deny", "context"]);
+    assert_eq!(answers, ["allow", "deny", "context", "continue"]);
 }

@@ -170,7 +170,9 @@ fn a_prompt_carries_a_note(#[case] agent: &str, #[case] pointer: &str) {
 
 /// Writes the noted file, and returns the replies before and after the call.
 fn write_noted(world: &World, agent: &str) -> [Run; 2] {
-    let mut call = acting(agent, "write", "/home/dev/project/noted").unwrap();
+    let mut call = acting(agent, "write", "/home/dev/project/noted")
+        .or(acting(agent, "patch", "*** Add File: noted"))
+        .unwrap();
     let before = hook(world, agent, &[], &call);
     world.write("project/noted", "text");
     call.as_object_mut().unwrap().retain(|key, _| key != "hook_event_name" && key != "event");

@@ -137,7 +137,7 @@ fn a_file_that_cannot_be_understood_is_refused(#[case] bytes: &[u8], #[case] cau
 #[case("claude-code", SETTINGS, "\"timeout\": 30", "\"timeout\": 5")]
 #[case("claude-code", SETTINGS, " # WEAVE", " | tee log # WEAVE")]
 #[case("claude-code", SETTINGS, "\"command\": \"/", "\"command\": \"A=1 /")]
-#[case("pi", ".pi/agent/extensions/weave.js", "10000", "500")]
+#[case("pi", ".pi/agent/extensions/weave.js", "10_000", "500")]
 #[case("agents", "project/AGENTS.md", ".env", ".mine")]
 fn an_edited_entry_is_left_alone_unless_forced(
     #[case] agent: &str,
@@ -197,7 +197,7 @@ fn an_older_install_is_refreshed_where_it_stands(#[case] command: &str, #[case] 
     let hooks = &settings(&world, SETTINGS)["hooks"];
     let line = format!("{WEAVE} hook pre-tool-use --agent claude-code # WEAVE_WARD_HOOK");
     assert_eq!(hooks["PreToolUse"], json!([group(&line, 30), group("mine", 1)]));
-    assert_eq!(hooks.as_object().unwrap().len(), 5);
+    assert_eq!(hooks.as_object().unwrap().len(), 7);
     assert!(!world.home.join(".claude/settings.json.weave-backup").exists());
 }
 
