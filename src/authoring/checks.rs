@@ -137,7 +137,7 @@ pub(super) fn notes_holding(policy: &Policy, harness: &Abilities) -> Holding {
     } else if any(|note| !note.prompts.is_empty()) && !with_prompt {
         gaps.push("a note on a prompt waits for the next call");
     }
-    if any(|note| !note.paths.is_empty()) && !(has(EventKind::PreCompact) && harness.notice) {
+    if any(|note| !note.paths.is_empty()) && !has(EventKind::PreCompact) {
         gaps.push("the user gets no notice before compaction");
     }
     match gaps.is_empty() {

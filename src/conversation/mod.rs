@@ -64,7 +64,7 @@ impl Exchange<'_> {
             }
             Event::PostTool { call, output, .. } => after::answer(self, call, output),
             Event::Prompt { from_user, .. } => {
-                if *from_user && !self.request.in_subagent {
+                if *from_user {
                     self.count(|counters| counters.new_prompt(self.request));
                 }
                 Answer::Prompt { context: None, notice: self.notice() }

@@ -58,6 +58,7 @@ pub(super) static HARNESS: Harness = Harness {
         "An @file in a prompt fires no hook.",
         DOTENV_LIMIT,
         "Project hooks do not load under --skip-trust or from a subdirectory.",
+        "An automatic compression is not reported, so notes do not come again after one.",
         "A user can switch off even a managed hook, by naming it in hooksConfig.disabled.",
     ],
     payload: PayloadLayout {

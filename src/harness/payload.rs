@@ -154,7 +154,6 @@ impl Envelope<'_> {
             project: self.project.clone(),
             conversation: self.conversation.map(str::to_owned),
             call_id: self.call_id.map(str::to_owned),
-            in_subagent,
             subagent: self.subagent.map(str::to_owned),
             transcript: transcript.map(|(format, path)| Transcript { path, format }),
             can_ask: self.can_ask,

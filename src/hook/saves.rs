@@ -129,7 +129,7 @@ impl<'a> Saves<'a> {
             })
         };
         match self.request.event {
-            _ if self.request.in_subagent => false,
+            _ if self.request.subagent.is_some() => false,
             Event::Prompt { from_user, .. } => from_user,
             _ if self.hears_prompts() => false,
             Event::PreTool(_) => !self.is_taken() && matches!(mark(true), Ok(false)),

@@ -19,7 +19,7 @@ impl Shelved for SentBack {
 pub(super) fn recall(request: &mut Request, host: &Host, dry_run: bool) {
     let is_over = match request.event {
         Event::Prompt { from_user, .. } if from_user => true,
-        Event::SessionStart { after_compaction: false } if !request.in_subagent => true,
+        Event::SessionStart { after_compaction: false } if request.subagent.is_none() => true,
         // Two hooks may hear one stop, so weave's own mark does not show that this is the second.
         // But where there is no prompt event, nothing else would ever clear it.
         Event::Stop { sent_back } => {

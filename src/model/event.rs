@@ -55,8 +55,7 @@ pub(crate) struct Request {
     pub(crate) conversation: Option<String>,
     /// The same before and after a call, and for two hooks that see one call.
     pub(crate) call_id: Option<String>,
-    pub(crate) in_subagent: bool,
-    /// Tells one subagent of a conversation from another.
+    /// The id of the subagent that the event comes from, if one does.
     pub(crate) subagent: Option<String>,
     pub(crate) transcript: Option<Transcript>,
     /// Whether the harness's own prompt is known to hold for this call.
