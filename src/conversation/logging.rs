@@ -73,7 +73,7 @@ pub(crate) fn caption(gate: &Gate, call: &Call) -> String {
         [Action::File { path, .. }] => {
             format!("{} {}", call.tool, super::shown_path(gate, Path::new(path)))
         }
-        _ => format!("{} {}", call.tool, logged_subject(call).0),
+        _ => format!("{} {}", call.tool, logged_subject(call).0.replace('\n', ", ")),
     }
 }
 
