@@ -296,8 +296,16 @@ impl<'a, 's> Run<'a, 's> {
     }
 
     pub(super) fn delete(&mut self, word: &Text) {
-        self.shell.act(Op::Delete, self.entry(word), false);
-        self.forget(word);
+        let entry = self.entry(word);
+        // `rmdir` fails on a directory that nothing has emptied, and `rm -r` often follows.
+        let is_untouched = |dir| self.shell.overlay.made_below(dir).next().is_none();
+        let stays = entry.known().is_some_and(is_untouched)
+            && self.is_occupied(word)
+            && !self.is_link(word);
+        self.shell.act(Op::Delete, entry, false);
+        if !stays {
+            self.forget(word);
+        }
     }
 
     pub(super) fn delete_tree(&mut self, word: &Text) {

@@ -7,7 +7,7 @@ use crate::analysis::programs::args::Args;
 use crate::analysis::programs::run::Run;
 use crate::analysis::programs::{copy, patch};
 use crate::analysis::shell::{Text, among};
-use crate::model::{Hazard, Op, Role};
+use crate::model::{Effect, Hazard, Kind, Op, Role};
 use crate::system::Query;
 use crate::system::git::{FileStep, Paths, Reach, RefStep, Step, Takes};
 
@@ -149,6 +149,10 @@ fn record_unstaged(run: &mut Run, specs: &[Text]) {
 
 /// Also removes the tracked files that `commit` does not have.
 fn reset_to(run: &mut Run, specs: &[Text], commit: Option<&Text>) {
+    // An earlier command may have committed files that git does not track yet.
+    if commit.is_some() && run.shell.recorder.has_acted {
+        run.shell.emit(Effect::certain(Kind::Stray));
+    }
     let commit = commit.map_or("HEAD".to_owned(), commit_name);
     discard(run, specs, Some(commit.clone()));
     for (root, tree) in pathspec::trees(run, specs, &[Query::Staged(commit, "A")], ":/") {
