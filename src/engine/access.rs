@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 
 use super::file::{self, FileJudge};
@@ -12,7 +12,7 @@ use super::tree::holds_dependencies;
 use super::{Guard, Judge, Worded, connections};
 use crate::model::{Call, Certainty, Decision, Destination, Effect, Finding, Kind, Op, Target};
 use crate::policy::Condition;
-use crate::policyset::{Layer, PathRule, PolicySet};
+use crate::policyset::{Layer, PathRule, PolicySet, Sieve};
 use crate::system::limits::DEADLINE;
 use crate::system::limits::exec::KNOWN_DIRS;
 use crate::system::{Budget, FileNames, Links, Tree, Volume, files, locked};
@@ -45,6 +45,8 @@ pub(crate) struct AccessJudge<'a> {
     /// Those around the command's directory, which bind all that it does.
     around: Vec<Arc<Layer>>,
     nested: Mutex<HashMap<PathBuf, Nested>>,
+    /// Some name in the path of a secret passes it, unless a package's own policy makes it one.
+    secret_names: OnceLock<Sieve>,
 }
 
 impl<'a> AccessJudge<'a> {
@@ -60,7 +62,8 @@ impl<'a> AccessJudge<'a> {
         let new_worktrees = judge.new_worktrees(effects);
         let volume = policies.volume.with_worktrees(new_worktrees.clone());
         let around = judge.nested_layers(&[]);
-        Self { policies, guard, call, volume, new_worktrees, around, nested: Mutex::default() }
+        let (nested, secret_names) = Default::default();
+        Self { policies, guard, call, volume, new_worktrees, around, nested, secret_names }
     }
 
     pub(crate) fn volume(&self) -> &Volume {
@@ -97,6 +100,9 @@ impl<'a> AccessJudge<'a> {
 
     /// What the rules with `when: revealed` say to showing this file.
     pub(crate) fn secrecy(&self, names: &FileNames) -> Finding {
+        if !self.may_be_secret(names) {
+            return Finding::default();
+        }
         self.judging(Some(&names.real), |judge| {
             let files = FileJudge::new(judge, Op::Read, Certainty::Certain);
             let finding = judge.each_layer(|layer| {
@@ -107,6 +113,21 @@ impl<'a> AccessJudge<'a> {
             });
             if finding.objects() { files.judged(names.clone(), finding) } else { finding }
         })
+    }
+
+    /// Spares nearly every read the matching of those rules.
+    fn may_be_secret(&self, file: &FileNames) -> bool {
+        let sieve = self.secret_names.get_or_init(|| {
+            let layers = self.policies.layers.iter().chain(self.around.iter().map(Arc::as_ref));
+            let mut sieve = Sieve::default();
+            for glob in layers.flat_map(secret_rules).flat_map(|rule| rule.pattern.last_names()) {
+                sieve.admit(&glob);
+            }
+            sieve
+        });
+        let mut names = file.keys().flat_map(|key| key.start.split('/'));
+        names.any(|name| sieve.passes(name.as_bytes()))
+            || file.real.parent().is_some_and(|dir| !self.nested_above(dir).is_empty())
     }
 
     /// A connection to a machine that goes by these `hosts`; with no `port`, to any of its ports.

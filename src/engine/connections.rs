@@ -13,18 +13,16 @@ pub(super) fn ruling(
     certainty: Certainty,
 ) -> Finding {
     let Some(section) = &layer.policy.network else { return Finding::default() };
+    let takes_all = |it: &UrlPattern| hosts.iter().any(|host| it.takes_all_of(host, port));
+    let takes_some = |it: &UrlPattern| hosts.iter().any(|host| it.takes_some_of(host, port));
     let decides = |rule: &&Matcher<UrlPattern>| {
         let for_any_method =
             section.rules.get(rule.index).is_some_and(|rule| rule.subject.methods.is_empty());
-        hosts.iter().any(|host| {
-            let takes_all = |pattern: &UrlPattern| pattern.takes_all_of(host, port);
-            let takes_some = |pattern: &UrlPattern| pattern.takes_some_of(host, port);
-            if rule.restricts() {
-                for_any_method && takes_all(&rule.pattern) && !rule.except.iter().any(takes_some)
-            } else {
-                takes_some(&rule.pattern) && !rule.except.iter().any(takes_all)
-            }
-        })
+        if rule.restricts() {
+            for_any_method && takes_all(&rule.pattern) && !rule.except.iter().any(takes_some)
+        } else {
+            takes_some(&rule.pattern) && !rule.except.iter().any(takes_all)
+        }
     };
     let entry = || {
         let host = hosts.first().map_or("", String::as_str);

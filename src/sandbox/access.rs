@@ -21,6 +21,9 @@ pub(crate) trait Arbiter: Sync {
     /// go of standard input and output.
     fn command_started(&self) {}
 
+    /// Where the network is of interest: the TCP socket with this inode is being given an address.
+    fn binding(&self, _socket: u64) {}
+
     /// The command's own process has ended, and `run` returns when this does. The supervisor then
     /// lets go of standard error.
     fn command_ended(&self) {}

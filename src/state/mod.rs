@@ -1,6 +1,8 @@
 //! What weave keeps between calls. `docs/conversations.md` describes each file.
 
 pub(crate) mod log;
+#[cfg(unix)]
+pub(crate) mod servers;
 mod shelf;
 pub(crate) mod tickets;
 pub(crate) mod trust;

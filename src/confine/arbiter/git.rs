@@ -93,15 +93,25 @@ impl<'a> GitLeave<'a> {
             && file.extension().is_none_or(|extension| extension != "sample");
         let is_change = matches!(attempt.access.op, Op::Write | Op::Delete);
         let sets_up = is_change && path::text_name(file).starts_with("config");
-        if is_change && is_hook {
-            Leave::None
-        } else if is_own && (!sets_up || self.shown_as(attempt.process).is_some()) {
-            Leave::FromRules
-        } else if self.shown.is_empty() {
-            Leave::None
-        } else {
-            Leave::FromDefaults
+        let is_shown = || self.shown_as(attempt.process).is_some();
+        match (is_own, sets_up) {
+            _ if is_change && is_hook => Leave::None,
+            (true, false) => Leave::FromRules,
+            (true, true) if is_shown() => Leave::FromRules,
+            (false, _) if is_shown() => Leave::FromDefaults,
+            (false, false) if self.is_far_end(attempt.process) => Leave::FromDefaults,
+            _ => Leave::None,
         }
+    }
+
+    /// Whether this is the other side of a shown push or fetch, which git starts through a shell.
+    fn is_far_end(&self, process: Process) -> bool {
+        let mut gits = lineage(process).filter(|above| self.runs_git(*above));
+        let serves = |git: Process| {
+            let is_service = |word: &OsString| word.as_encoded_bytes().ends_with(b"-pack");
+            git.arguments().is_ok_and(|words| words.iter().take(2).any(is_service))
+        };
+        gits.any(serves) && gits.any(|git| self.shown_as(git).is_some())
     }
 
     fn in_working_tree(&self, attempt: &Attempt) -> Leave {
@@ -126,7 +136,7 @@ impl<'a> GitLeave<'a> {
 
     /// The shown command that this process runs, or runs a part of.
     fn shown_as(&self, process: Process) -> Option<&ShownGit> {
-        let line = Vec::from_iter(std::iter::successors(Some(process), |it| it.parent()));
+        let line = Vec::from_iter(lineage(process));
         if line.iter().any(|above| locked(&self.guests).contains(above)) {
             return None;
         }
@@ -169,6 +179,11 @@ impl<'a> GitLeave<'a> {
     fn git(&self) -> Git {
         Git::new(Some(&self.policies.host), Instant::now() + DEADLINE)
     }
+}
+
+/// The process and those above it, up to the command.
+fn lineage(process: Process) -> impl Iterator<Item = Process> {
+    std::iter::successors(Some(process), |below| below.parent())
 }
 
 /// A `.git`, or a bare repository.

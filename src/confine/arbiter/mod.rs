@@ -196,9 +196,12 @@ impl<'a> PolicyArbiter<'a> {
     /// Whether this is the temporary file by way of which `sed -i` and its kin write a named one.
     fn is_draft(&self, attempt: &Attempt) -> bool {
         let file = attempt.file();
-        let is_plain = attempt.access.manner == Manner::Other;
-        if attempt.operation != Operation::Create || !is_plain {
-            return is_plain && locked(&self.drafts).contains(file);
+        let is_dir = |path: &Path| path.symlink_metadata().is_ok_and(|it| it.is_dir());
+        if attempt.access.moving.is_some_and(|(from, _)| is_dir(from)) {
+            return false;
+        }
+        if attempt.operation != Operation::Create {
+            return locked(&self.drafts).contains(file);
         }
         let drafted = self.shown.drafted_in(file);
         let is_draft = match self.judge.file(attempt.access, Certainty::Possible).decision {
@@ -220,7 +223,9 @@ impl<'a> PolicyArbiter<'a> {
         let hosts = Vec::from_iter(names.iter().map(|name| host_name(name)).chain([number]));
         let port = address.port();
         let ruling = self.reach(&hosts, Some(port), Certainty::Certain);
-        if ruling.is_err() && address.ip().is_loopback() && self.servers.are_bound_on(port) {
+        let is_own =
+            || address.ip().is_loopback() && servers::are_bound_on(port, &self.policies.host);
+        if ruling.is_err() && is_own() {
             return self.reach(&hosts, Some(port), Certainty::Possible);
         }
         ruling
@@ -278,12 +283,19 @@ impl Arbiter for PolicyArbiter<'_> {
         self.output.start();
     }
 
+    fn binding(&self, socket: u64) {
+        if let Err(error) = self.servers.add(socket, &self.policies.host) {
+            self.output.tell(&format!("weave: other commands may not reach this server: {error}"));
+        }
+    }
+
     fn command_ended(&self) {
         self.refusals.close();
         self.output.flush();
     }
 
     fn all_ended(&self) {
+        self.servers.forget();
         self.command_ended();
     }
 }

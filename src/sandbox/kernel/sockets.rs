@@ -4,7 +4,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::os::fd::{AsFd, OwnedFd, RawFd};
 
 use libc::{AF_INET, AF_INET6, AF_NETLINK, AF_UNIX, AF_UNSPEC};
-use rustix::fs::{OFlags, ResolveFlags, fcntl_getfl};
+use rustix::fs::{OFlags, ResolveFlags, fcntl_getfl, fstat};
 use rustix::io::{Errno, Result};
 use rustix::net::SocketType;
 use rustix::net::sockopt::{socket_domain, socket_type};
@@ -156,6 +156,12 @@ pub(super) fn connect(caller: &Caller<'_>, fd: RawFd, address: Buffer) -> Result
 
 pub(super) fn bind(caller: &Caller<'_>, fd: RawFd, address: Buffer) -> Result<Reply> {
     let address = read_address(caller, address)?;
+    if caller.supervisor.interests.network {
+        let socket = Socket::of(caller, fd)?;
+        if socket.is_internet() && socket.kind == SocketType::STREAM {
+            caller.supervisor.arbiter.binding(fstat(&socket.fd)?.st_ino);
+        }
+    }
     // Should the address become a path meanwhile, Landlock refuses to make the file.
     let Some(path) = unix_path(&address) else { return Ok(Reply::Proceed) };
     let socket = Socket::of(caller, fd)?;

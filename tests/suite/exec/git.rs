@@ -77,3 +77,11 @@ fn the_default_policy_lets_git_work(#[case] line: &str) {
     prepare(&world, "git add WARD.md; git commit -qm policy; git init -q --bare ~/remote.git");
     assert_passes(&shown(&world, line));
 }
+
+#[test]
+fn showing_git_opens_no_other_repository_to_another_program() {
+    let world = coding();
+    prepare(&world, "git clone -q . ~/other");
+    assert_passes(&shown(&world, "git -C ~/other commit -q --allow-empty -m more"));
+    assert_refused(&after(&world, "git status", "git -C ~/other branch topic"), "~/other/.git");
+}

@@ -25,6 +25,7 @@ fn connecting(port: impl std::fmt::Display) -> String {
 #[case("allow: ['http://127.0.0.1/**']", false)]
 #[case("allow: ['http://127.0.0.2:PORT/**']", false)]
 #[case("allow: [{url: '**', except: [localhost, 127.0.0.1]}]", false)]
+#[case("deny: [{url: '**', except: localhost}]\ndefault: allow", true)]
 #[case("default: ask", false)]
 #[case("deny: ['https://localhost/**']\ndefault: allow", false)]
 #[case("deny: ['localhost:1']\ndefault: allow", true)]
@@ -55,7 +56,10 @@ fn a_server_that_one_command_starts_is_reached_by_the_next() {
     command.args(["exec", "--", "perl", "-MIO::Socket::INET", "-e", serve]);
     let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let port = BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-    let run = hidden(&world, &connecting(port));
+    let other = TcpListener::bind("127.0.0.1:0").unwrap();
+    let runs = [port, other.local_addr().unwrap().port().to_string()]
+        .map(|port| hidden(&world, &connecting(port)));
     server.wait().unwrap();
-    assert_passes(&run);
+    assert_passes(&runs[0]);
+    assert_refused(&runs[1], "default: deny");
 }

@@ -77,6 +77,7 @@ fn what_no_rule_forbids_passes(#[case] line: &str) {
 #[case("sed -i.bak s/a/b/ docs/a")]
 #[case("mkdir -p docs/x/y && cp -r free docs/x/y")]
 #[case("mv free/a docs/a")]
+#[case("ln -sf ../free/a docs/a")]
 #[case("rm -r docs")]
 #[case("echo >> WARD.md")]
 fn what_would_ask_passes_if_it_is_shown(#[case] line: &str) {
