@@ -76,10 +76,10 @@ impl<'a> AccessJudge<'a> {
     }
 
     /// Whether an effect of the command itself needs approval.
-    pub(crate) fn asks_about(&self, effect: &Effect) -> bool {
+    pub(crate) fn asks_about(&self, effect: &Effect, manner: Manner) -> bool {
         self.judging(None, |judge| {
             let nested = judge.nested_layers(std::slice::from_ref(effect));
-            judge.with(&nested).own(effect, Manner::Other).is_some_and(|it| it.objects())
+            judge.with(&nested).own(effect, manner).is_some_and(|it| it.objects())
         })
     }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::file::FileJudge;
 use super::guarded::GuardedDirs;
 use super::{Judge, extended};
-use crate::model::{Certainty, Command, Decision, Finding, Op, Sketch};
+use crate::model::{Certainty, Command, Decision, Effect, Finding, Kind, Op, Sketch};
 use crate::policy::Policy;
 use crate::policyset::PathRule;
 use crate::system::host::UNDO_DIR;
@@ -54,7 +54,24 @@ pub(crate) enum Manner {
 }
 
 impl Manner {
-    pub(super) fn of(command: &Command, host: &Host) -> Self {
+    /// Each effect, with the manner of the command that has it.
+    pub(crate) fn of_each<'e>(
+        effects: &'e [Effect],
+        host: &Host,
+    ) -> impl Iterator<Item = (&'e Effect, Self)> {
+        let mut last_run = None;
+        effects.iter().map(move |effect| {
+            if let Kind::Run(command) = &effect.kind {
+                last_run = Some((&effect.origin, Self::of(command, host)));
+            }
+            match last_run {
+                Some((origin, manner)) if *origin == effect.origin => (effect, manner),
+                _ => (effect, Self::Other),
+            }
+        })
+    }
+
+    fn of(command: &Command, host: &Host) -> Self {
         let is_option = |word: &&Sketch| {
             word.known().is_some_and(|it| matches!(it, "-R" | "--recursive" | "-v" | "-f"))
         };

@@ -167,19 +167,12 @@ impl<'a> Judge<'a> {
             }
         }
         let tasks = TaskJudge::new(&judge, effects);
-        let (mut seen, mut last_run) = (BTreeSet::new(), None);
-        for effect in effects {
+        let mut seen = BTreeSet::new();
+        for (effect, manner) in Manner::of_each(effects, self.host) {
             if let Err(limit) = self.budget.check_time() {
                 record(judge.opaque(&limit.to_string()), Some(effect));
                 break;
             }
-            if let Kind::Run(command) = &effect.kind {
-                last_run = Some((&effect.origin, Manner::of(command, self.host)));
-            }
-            let manner = match last_run {
-                Some((origin, manner)) if *origin == effect.origin => manner,
-                _ => Manner::Other,
-            };
             // Loops and pipelines name the same file many times over.
             if let Kind::File { op, target: Target::Path(path) } = &effect.kind
                 && effect.copies.is_empty()

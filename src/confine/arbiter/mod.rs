@@ -88,6 +88,7 @@ impl<'a> PolicyArbiter<'a> {
                 &effects,
                 launch.is_approved && verdict.decision == Decision::Ask,
                 &judge,
+                gate.host(),
             ),
             git: GitLeave::new(policies, &effects, judge.new_worktrees()),
             judge,
@@ -188,7 +189,9 @@ impl<'a> PolicyArbiter<'a> {
             return Leave::FromDefaults;
         }
         match self.git.leave(attempt) {
-            Leave::None if self.logins().keeps(file) => Leave::FromDefaults,
+            Leave::None if self.shown.is_in_new_dir(file) || self.logins().keeps(file) => {
+                Leave::FromDefaults
+            }
             leave => leave,
         }
     }

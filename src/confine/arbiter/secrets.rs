@@ -16,8 +16,6 @@ impl PolicyArbiter<'_> {
         let file = names.real.as_path();
         let advice = match finding.decision {
             Decision::Allow => return Ok(()),
-            // The user has agreed to its being shown.
-            Decision::Ask if self.shown.was_asked(Op::Read, file) => return Ok(()),
             _ if !self.opens(names) => NOT_NAMED.to_owned(),
             _ => match self.output.withhold(file) {
                 Ok(()) => return Ok(()),
@@ -33,6 +31,7 @@ impl PolicyArbiter<'_> {
         let mut named = self.shown.reading(file);
         self.is_in_project(file)
             || named.any(|named| named == file || self.is_secret(named))
+            || self.shown.was_asked(Op::Read, file)
             || locked(&self.own_secrets).contains(file)
             || self.logins().opens(file)
             || self.is_linked_for_use(names)

@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use super::logins::Invocation;
-use crate::engine::AccessJudge;
+use crate::engine::{AccessJudge, Manner};
 use crate::model::{Address, Effect, Kind, Op, Target};
 use crate::policyset::Endpoint;
 use crate::system::limits::DEADLINE;
-use crate::system::{Budget, Entry, Links, PartialPath, Tree, Volume, path};
+use crate::system::{Budget, Entry, Host, Links, PartialPath, Tree, Volume, path};
 
 /// How the names start and end under which programs write a file before they rename it.
 const DRAFT_STARTS: [&str; 4] = ["sed", "tmp", ".tmp", "XX"];
@@ -28,10 +28,15 @@ struct Files {
 }
 
 impl Files {
-    fn holds(&self, file: &Path) -> bool {
+    /// Whether it holds this very file, and not only a directory above it.
+    fn names(&self, file: &Path) -> bool {
         self.single.contains(file)
-            || file.ancestors().any(|above| self.whole.contains(above))
+            || self.whole.contains(file)
             || self.partial.iter().any(|partial| partial.bounds(file))
+    }
+
+    fn holds(&self, file: &Path) -> bool {
+        self.names(file) || file.ancestors().any(|above| self.whole.contains(above))
     }
 
     fn add(&mut self, target: &Target, volume: &Volume, budget: &Budget) {
@@ -80,6 +85,8 @@ impl Files {
 pub(super) struct Shown {
     /// The effects that need approval.
     asked: HashMap<Op, Files>,
+    /// Those of `mkdir` and `touch`, which say nothing of what is then put into a directory.
+    made: Files,
     asked_urls: Vec<Endpoint>,
     /// The files and directories that it reads by name. What a task reads does not count.
     read: HashSet<PathBuf>,
@@ -90,14 +97,23 @@ pub(super) struct Shown {
 
 impl Shown {
     /// `has_asked` says that the command needed approval, and has it.
-    pub(super) fn new(effects: &[Effect], has_asked: bool, judge: &AccessJudge) -> Self {
+    pub(super) fn new(
+        effects: &[Effect],
+        has_asked: bool,
+        judge: &AccessJudge,
+        host: &Host,
+    ) -> Self {
         let (mut shown, budget) = (Self::default(), Budget::until(Instant::now() + DEADLINE));
-        for effect in effects {
-            let is_asked = || has_asked && judge.asks_about(effect);
+        for (effect, manner) in Manner::of_each(effects, host) {
+            let is_asked = || has_asked && judge.asks_about(effect, manner);
             match &effect.kind {
                 Kind::File { op, target } => {
                     if is_asked() {
-                        shown.asked.entry(*op).or_default().add(target, judge.volume(), &budget);
+                        let files = match manner {
+                            Manner::Harmless => &mut shown.made,
+                            _ => shown.asked.entry(*op).or_default(),
+                        };
+                        files.add(target, judge.volume(), &budget);
                     }
                     if *op != Op::Read || !effect.origin.is_in_task() {
                         shown.note_name(*op, target, judge.volume());
@@ -135,8 +151,14 @@ impl Shown {
     pub(super) fn was_asked(&self, op: Op, file: &Path) -> bool {
         let holds = |op| self.asked.get(&op).is_some_and(|files| files.holds(file));
         holds(op)
+            || (op == Op::Write && self.made.names(file))
             || (op == Op::Delete && holds(Op::Write))
             || (op == Op::List && Op::ALL.into_iter().any(holds))
+    }
+
+    /// Whether `file` lies in a directory that the command was let make.
+    pub(super) fn is_in_new_dir(&self, file: &Path) -> bool {
+        self.made.holds(file)
     }
 
     pub(super) fn was_asked_to_reach(&self, hosts: &[String], port: Option<u16>) -> bool {

@@ -147,3 +147,16 @@ fn under_the_default_policy(#[case] line: &str, #[case] passes: bool) {
     let run = hidden(&world, line);
     assert_eq!(run.code == 0, passes, "{run:?}");
 }
+
+#[rstest]
+#[case("mkdir ~/out", "touch ~/out/a", true)]
+#[case("mkdir ~/.codex", "touch ~/.codex/hooks.json", false)]
+#[case("mkdir ~/out .claude", "touch .claude/settings.json", false)]
+fn a_new_directory_opens_but_for_what_is_guarded(
+    #[case] seen: &str,
+    #[case] unseen: &str,
+    #[case] passes: bool,
+) {
+    let run = after(&coding(), seen, unseen);
+    if passes { assert_passes(&run) } else { assert_refused(&run, "self-protection") }
+}
