@@ -25,6 +25,9 @@ const NOT_FOUND: u8 = 127;
 
 The exit status is the command's, or 125 if it cannot be bound, 126 if it is denied or cannot be
 started, and 127 if there is no such program.")]
+#[command(
+    override_usage = "weave exec [OPTIONS] -- PROGRAM [ARG]...\n       weave exec [OPTIONS] -c LINE"
+)]
 #[command(group = clap::ArgGroup::new("what").required(true).args(["line", "words"]))]
 pub(super) struct Args {
     /// A line for Bash to run

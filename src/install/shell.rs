@@ -16,9 +16,9 @@ impl<'a> Site<'a> {
     pub(crate) fn check_confinable(&self) -> InstallResult<()> {
         let name = self.harness.name;
         let why = match (ShellSetting::of(self.harness), self.place.scope) {
-            (None, _) => format!(
-                "{name} has no setting for its shell that leaves its own prompts as they are"
-            ),
+            (None, _) => {
+                format!("weave knows no way that leaves the prompts of {name} as they are")
+            }
             (_, Scope::Project) => "the project's settings are shared, and every shell call \
                 would fail for a teammate without weave or Linux; use another --scope"
                 .to_owned(),
