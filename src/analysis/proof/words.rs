@@ -212,7 +212,11 @@ impl Prover<'_> {
         if names.is_empty() {
             return Ok(Argument::Known(field.text));
         }
-        Argument::names(names.into_iter().chain([field.text]).collect())
+        // A shell that finds none of them passes the glob on as it is.
+        if Overlay::new(self.budget).glob(&field.glob, cwd, Options::default()).is_empty() {
+            names.insert(field.text);
+        }
+        Argument::names(names.into_iter().collect())
     }
 
     pub(super) fn unknown_word(&self) -> Doubt {
