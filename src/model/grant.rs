@@ -7,7 +7,7 @@ use super::origin::Origin;
 use crate::system::{Exceeded, FilePath, Host};
 
 /// All that a shell command does, where each part of it is of a known kind. It redirects to no
-/// file, and names nothing outside the project.
+/// file, and its readers name nothing outside the project.
 #[derive(Debug, Default)]
 pub(crate) struct Proof {
     /// Each command that may run, but for those that do nothing of their own, such as `cd`.
@@ -21,6 +21,8 @@ pub(crate) struct Part {
     pub(crate) command: Command,
     pub(crate) origin: Origin,
     pub(crate) conduct: Conduct,
+    /// Why it is not granted even if it is listed.
+    pub(crate) doubt: Option<Doubt>,
 }
 
 /// From the most harmless on.

@@ -107,7 +107,7 @@ impl Prover<'_> {
                 return Ok(output);
             }
             if let Some((conduct, output)) = self.deeper(|it| it.reader(name, arguments, start))? {
-                self.record(words, conduct, start)?;
+                self.record(words, conduct, None, start)?;
                 return Ok(output);
             }
         }
@@ -115,8 +115,8 @@ impl Prover<'_> {
         if among(SHELL_CHANGERS, spelled.as_str()) {
             return Err(self.doubt("may change the shell that runs it"));
         }
-        self.check_words_of_unknown(arguments, start.scope)?;
-        self.record(words, Conduct::Unknown, start)?;
+        let doubt = self.check_words_of_unknown(arguments, start.scope).err();
+        self.record(words, Conduct::Unknown, doubt, start)?;
         Ok(Output::Unknown)
     }
 
@@ -134,7 +134,13 @@ impl Prover<'_> {
         Ok(())
     }
 
-    fn record(&mut self, words: &[Argument], conduct: Conduct, start: Start) -> Proven<()> {
+    fn record(
+        &mut self,
+        words: &[Argument],
+        conduct: Conduct,
+        doubt: Option<Doubt>,
+        start: Start,
+    ) -> Proven<()> {
         let sketch = |word: &Argument| word.known().map_or_else(Sketch::unknown, Sketch::from);
         let variables = match start.variables {
             [] => Variables::Untouched,
@@ -146,7 +152,7 @@ impl Prover<'_> {
             role: if conduct == Conduct::Unknown { Role::Other } else { Role::ReadOnly },
             setting: Setting { directory: Some(start.scope.cwd()?.to_owned()), variables },
         };
-        self.proof.parts.push(Part { command, origin: self.origin.clone(), conduct });
+        self.proof.parts.push(Part { command, origin: self.origin.clone(), conduct, doubt });
         Ok(())
     }
 }

@@ -170,7 +170,8 @@ impl<'a> Form<'a> {
         let verbs = self.verbs.split_ascii_whitespace().map(|it| slot(it).0);
         let lists = kinds.iter().map(|kind| kind.trim_matches(['{', '}']));
         let mut sets = verbs.chain(lists).chain(entries).filter(|it| it.starts_with('@'));
-        let is_note = |note: &&str| Prints::named(note).is_some() || *note == "remote";
+        let is_note =
+            |note: &&str| Prints::named(note).is_some() || matches!(*note, "remote" | "ordered");
         sets.find(|set| self.section.words(set).next().is_none())
             .or(options.iter().map(|option| option.name).find(|name| !name.starts_with('-')))
             .or(kinds.iter().copied().find(|kind| self.fit(kind, "a").is_none()))

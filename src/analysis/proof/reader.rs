@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::commands::Start;
 use super::form::{Prints, Reading};
 use super::output::{Listing, Output, Reach};
+use super::surroundings::may_hold;
 use super::table::Section;
 use super::values::Use;
 use super::{Argument, Proven, Prover, Scope, all_known};
@@ -52,6 +53,12 @@ impl Prover<'_> {
             Use::Read | Use::ReadIfThere => self.read(name, scope)?,
             Use::Name if name == "/dev/null" => {}
             Use::Name => drop(self.place(name, scope)?),
+            Use::Compose => {
+                let file = self.place(name, scope)?;
+                if file.exists() && may_hold(&file, "include") {
+                    return Err(self.doubt("is given a file that may include another host's"));
+                }
+            }
             Use::Enter => scope.cwd = Some(self.place(name, scope)?.into()),
             Use::Descend => {
                 self.read(name, scope)?;

@@ -20,18 +20,23 @@ fn delimited(text: &str, end: char) -> Option<(&str, &str)> {
     if inside.contains('\n') { None } else { Some((inside, after)) }
 }
 
-/// What follows a regular expression. Only some programs let one end inside brackets.
+/// What follows a regular expression, in whose brackets `end` is plain text.
 fn past_regex(text: &str, end: char) -> Option<&str> {
-    let (regex, after) = delimited(text, end)?;
-    let mut chars = regex.chars();
-    while let Some(c) = chars.next() {
-        match c {
-            '\\' => drop(chars.next()),
+    let mut chars = text.chars();
+    loop {
+        match chars.next().filter(|c| *c != '\n')? {
+            c if c == end => return Some(chars.as_str()),
+            '\\' => drop(chars.next().filter(|c| *c != '\n')?),
             '[' => chars = past_bracket(chars.as_str())?.chars(),
             _ => {}
         }
     }
-    Some(after)
+}
+
+/// Only some awks look out for brackets, so both readings have to end at the same `/`.
+fn past_awk_regex(text: &str) -> Option<&str> {
+    let (_, after) = delimited(text, '/')?;
+    if past_regex(text, '/')?.len() == after.len() { Some(after) } else { None }
 }
 
 fn past_bracket(text: &str) -> Option<&str> {
@@ -40,7 +45,11 @@ fn past_bracket(text: &str) -> Option<&str> {
     loop {
         let (items, after) = rest.split_once(']')?;
         // To awk, `\]` does not close the bracket; to sed it does.
-        if items.ends_with('\\') || items.contains("[.") || items.contains("[=") {
+        if items.ends_with('\\')
+            || items.contains('\n')
+            || items.contains("[.")
+            || items.contains("[=")
+        {
             return None;
         }
         match items.split_once("[:") {
@@ -88,7 +97,9 @@ fn past_sed_command(text: &str) -> Option<&str> {
         ':' | 'b' | 't' | 'T' => {
             chars.as_str().trim_start_matches(' ').trim_start_matches(is_word_char)
         }
-        's' | 'y' => {
+        'a' | 'i' | 'c' if !chars.as_str().contains([';', '}', '\n']) => "",
+        'y' => delimited(delimited(chars.as_str().strip_prefix('/')?, '/')?.1, '/')?.1,
+        's' => {
             let end = chars.next().filter(|end| "/|#,@!%_~".contains(*end))?;
             let (_, flags) = delimited(past_regex(chars.as_str(), end)?, end)?;
             flags.trim_start_matches(|c: char| c.is_ascii_digit() || "gpiImM".contains(c))
@@ -126,8 +137,15 @@ fn awk_code(program: &str) -> Option<(String, &str)> {
         let last = code.trim_end_matches([' ', '\t']).chars().next_back();
         let expects_value = last.is_none_or(|c| "(,{};!~&|\n".contains(c));
         rest = match (from.strip_prefix('"'), from.strip_prefix('/')) {
-            (Some(string), _) => delimited(string, '"')?.1,
-            (_, Some(regex)) if expects_value => past_regex(regex, '/')?,
+            (Some(string), _) => {
+                let (text, after) = delimited(string, '"')?;
+                let is_whole = after.trim_start_matches(' ').starts_with([';', '}']);
+                if is_whole && matches!(text, "/dev/null" | "/dev/stderr") {
+                    code.truncate(code.trim_end_matches([' ', '>']).len());
+                }
+                after
+            }
+            (_, Some(regex)) if expects_value => past_awk_regex(regex)?,
             _ => return Some((code, from)),
         };
         code.push('"');

@@ -1,13 +1,13 @@
 //! What a project can put in the way of a reader: a program of the same name, or settings.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::table::Section;
 use super::{Proven, Prover, Scope};
 use crate::analysis::shell::among;
 use crate::model::Doubt;
 use crate::system::limits::shell::SETTINGS_BYTES;
-use crate::system::{encoding, files, lookup, path, platform};
+use crate::system::{encoding, files, lookup, path};
 
 const SYSTEM_DIRECTORIES: &str = "/bin /usr/bin /usr/local/bin /opt/homebrew/bin";
 /// Programs that readers start by name: interpreters, pagers and unpackers.
@@ -35,13 +35,13 @@ impl Prover<'_> {
     }
 
     /// The file that `PATH` gives for `name`, if the project has a say in it.
-    fn own_program(&self, name: &str, cwd: &Path) -> Option<std::path::PathBuf> {
+    fn own_program(&self, name: &str, cwd: &Path) -> Option<PathBuf> {
         let file = lookup::find(self.host.var("PATH")?, name, cwd)?;
         let places = [path::resolve_parent(&file), path::resolve(&file)];
         let top = files::repository_root(self.project).unwrap_or(self.project);
         let top = if self.host.home().starts_with(top) { self.project } else { top };
         let is_own = places.iter().any(|place| place.starts_with(top));
-        if is_own && platform::is_executable(&file) { Some(file) } else { None }
+        if is_own { Some(file) } else { None }
     }
 
     fn shadowed(&self, file: &Path) -> Doubt {
@@ -75,7 +75,7 @@ impl Prover<'_> {
 }
 
 /// Whether a file may hold one of `words`, also spelled with an escape.
-fn may_hold(file: &Path, words: &str) -> bool {
+pub(super) fn may_hold(file: &Path, words: &str) -> bool {
     let Ok(bytes) = files::read(file, SETTINGS_BYTES as u64) else { return true };
     let text = encoding::decode(&bytes).to_lowercase();
     words.split(',').chain(["\\u", "\\x"]).any(|word| text.contains(word))

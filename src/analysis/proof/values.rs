@@ -13,6 +13,8 @@ pub(super) enum Use {
     ReadIfThere,
     /// Reads what lies below it, through links too.
     Descend,
+    /// Reads it, and fetches whatever it includes.
+    Compose,
     /// Works from there.
     Enter,
 }
@@ -57,6 +59,8 @@ pub(super) fn fit(kind: &str, word: &str) -> Option<Fit> {
         "directory" => (is_plain(word), Some(Use::Enter)),
         // To tar, `host:name` is on another machine.
         "archive" => (is_plain(word) && !word.contains(':'), Some(Use::Read)),
+        "compose" => (is_plain(word) && !word.contains(':'), Some(Use::Compose)),
+        "format" => (!starts_gpg(word), None),
         "package" => (is_package(word), None),
         "fields" => (shows_only_state(word), None),
         "sed" => (scripts::sed_only_prints(word), None),
@@ -76,8 +80,15 @@ pub(super) fn is_count(word: &str) -> bool {
 
 /// No option, no URL, and no `@file` for a program to read its words from.
 pub(super) fn is_plain(word: &str) -> bool {
-    let is_option = word.starts_with('-') && !is_count(word);
+    let is_option = word.starts_with(['-', '+']) && !is_count(word);
     !is_option && !word.starts_with('@') && !word.contains("://") && !word.contains("=@")
+}
+
+/// Whether a format of git's asks about a signature.
+fn starts_gpg(format: &str) -> bool {
+    let mut placeholders = format.split('%').skip(1);
+    format.contains("signature")
+        || placeholders.any(|it| it.trim_start_matches(['+', '-', ' ']).starts_with('G'))
 }
 
 /// A name in the registry, and not a path, an archive or a repository to fetch.

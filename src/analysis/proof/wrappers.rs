@@ -21,7 +21,7 @@ impl Prover<'_> {
         let skipped = match (name, own.as_slice()) {
             ("env", _) => return self.env(words, start),
             ("xargs", _) => return self.xargs(words, start),
-            ("bash" | "sh" | "dash", _) => return self.inner_shell(name, words, start),
+            ("bash" | "zsh" | "sh" | "dash", _) => return self.inner_shell(name, words, start),
             ("nice", ["-n", level, ..]) if is_number(level) => 2,
             ("timeout", ["-k", grace, time, ..]) if is_number(grace) && is_number(time) => 3,
             ("timeout", [time, ..]) if is_number(time) => 1,
@@ -57,20 +57,20 @@ impl Prover<'_> {
     ) -> Proven<Option<Output>> {
         let words = all_known(words);
         let Some([options @ .., last, source]) = words.as_deref() else { return Ok(None) };
-        let is_cluster = |word: &str, of: &str| {
-            word.strip_prefix('-').is_some_and(|rest| rest.chars().all(|c| of.contains(c)))
+        let is_cluster = |word: &str| {
+            word.strip_prefix('-').is_some_and(|rest| rest.chars().all(|c| "elux".contains(c)))
         };
         let are_usual = match options {
             [] => true,
-            [flags] => is_cluster(flags, "eux") && *flags != "-",
-            [flags, "pipefail"] => flags.strip_suffix('o').is_some_and(|it| is_cluster(it, "eux")),
+            [flags] => is_cluster(flags) && *flags != "-",
+            [flags, "pipefail"] => flags.strip_suffix('o').is_some_and(|it| is_cluster(it)),
             _ => false,
         };
-        let runs_text = last.strip_suffix('c').is_some_and(|flags| is_cluster(flags, "eux"));
+        let runs_text = last.strip_suffix('c').is_some_and(|flags| is_cluster(flags));
         if !are_usual || !runs_text || source.starts_with(['-', '+']) {
             return Ok(None);
         }
-        let dialect = if name == "bash" { Dialect::Bash } else { Dialect::Posix };
+        let dialect = if matches!(name, "sh" | "dash") { Dialect::Posix } else { Dialect::Bash };
         self.source(source, dialect, start.scope)?;
         Ok(Some(Output::Unknown))
     }

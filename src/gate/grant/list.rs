@@ -49,7 +49,11 @@ impl<'a> List<'a> {
                 continue;
             }
             let entry = self.entries.iter().find(|entry| entry.takes(part, self.host));
-            cited = cited.or(Some(entry.ok_or_else(|| self.unlisted(part))?));
+            let entry = entry.ok_or_else(|| self.unlisted(part))?;
+            if let Some(doubt) = &part.doubt {
+                return Err(doubt.clone());
+            }
+            cited.get_or_insert(entry);
         }
         let Entry { layer, text, line } =
             cited.or(readers).ok_or_else(|| Doubt::new("it runs nothing that is listed"))?;
