@@ -9,7 +9,7 @@ use super::output::{self, BAD, GOOD, Outcome, Status, say};
 use super::{agent, dry_run, policy_file};
 use crate::gate::Gate;
 use crate::harness::Harness;
-use crate::model::{Call, Decision};
+use crate::model::{Call, Citation, Decision, Doubt, Verdict};
 use crate::policy;
 use crate::system::escape;
 
@@ -22,12 +22,18 @@ pub(super) struct Case {
     pub(super) input: Option<Value>,
     pub(super) agent: Option<String>,
     pub(super) expect: Decision,
+    /// Whether `autoApprove` should grant it, if that matters.
+    pub(super) granted: Option<bool>,
 }
 
 impl Case {
+    fn harness<'a>(&self, default: &'a Harness) -> Result<&'a Harness, String> {
+        Ok(self.agent.as_deref().map(agent::parse).transpose()?.unwrap_or(default))
+    }
+
     /// A few words that name the call, and the call.
     pub(super) fn call(&self, gate: &Gate, harness: &Harness) -> Result<(String, Call), String> {
-        let harness = self.agent.as_deref().map(agent::parse).transpose()?.unwrap_or(harness);
+        let harness = self.harness(harness)?;
         let dir = gate.project();
         let (subject, call) = match (&self.command, &self.tool, &self.input) {
             (Some(line), None, None) => (line.clone(), Ok(Call::shell(line, dir))),
@@ -39,6 +45,49 @@ impl Case {
         };
         let call = call.map_err(|cause| format!("the input does not fit: {cause}"))?;
         Ok((self.name.clone().unwrap_or(subject), call))
+    }
+}
+
+/// A case with its outcome.
+struct Trial<'a> {
+    name: String,
+    case: &'a Case,
+    verdict: Verdict,
+    grant: Option<Result<Citation, Doubt>>,
+}
+
+impl Trial<'_> {
+    fn is_granted(&self) -> bool {
+        matches!(self.grant, Some(Ok(_)))
+    }
+
+    fn passes(&self) -> bool {
+        self.verdict.decision == self.case.expect
+            && self.case.granted.is_none_or(|expected| expected == self.is_granted())
+    }
+
+    fn to_json(&self) -> Value {
+        let Self { name, case, verdict, .. } = self;
+        json!({
+            "name": name, "expect": case.expect, "decision": verdict.decision,
+            "reason": verdict.reason, "granted": case.granted.map(|_| self.is_granted()),
+        })
+    }
+
+    fn mismatch(&self) -> Vec<String> {
+        let (expected, decision) = (self.case.expect, self.verdict.decision);
+        if expected != decision {
+            let reason = self.verdict.reason().unwrap_or("").lines().take(2).map(str::to_owned);
+            return [format!("expected {expected}, got {decision}")]
+                .into_iter()
+                .chain(reason)
+                .collect();
+        }
+        vec![match &self.grant {
+            Some(Ok(rule)) => format!("expected no grant, got one by {}", rule.text),
+            Some(Err(Doubt(cause))) => format!("expected a grant, but {cause}"),
+            None => "expected a grant, but `autoApprove` does not apply".to_owned(),
+        }]
     }
 }
 
@@ -58,25 +107,25 @@ pub(super) fn run(file: &Path, gate: &Gate, harness: &Harness, as_json: bool) ->
     for (number, case) in (1..).zip(&cases) {
         let (name, call) =
             case.call(gate, harness).map_err(|cause| fault(&format!("case {number}: {cause}")))?;
-        results.push((name, case.expect, gate.decide(&call)));
+        let verdict = gate.decide(&call);
+        let grant = match case.granted {
+            Some(_) => dry_run::grant(gate, case.harness(harness)?, &call, &verdict),
+            None => None,
+        };
+        results.push(Trial { name, case, verdict, grant });
     }
     dry_run::warn_of_problems(gate);
-    let mismatches =
-        || results.iter().filter(|(_, expected, verdict)| verdict.decision != *expected);
+    let mismatches = || results.iter().filter(|trial| !trial.passes());
     let failed = mismatches().count();
     let passed = results.len() - failed;
     if as_json {
-        let cases = results.iter().map(|(name, expected, verdict)| {
-            json!({"name": name, "expect": expected, "decision": verdict.decision, "reason": verdict.reason})
-        });
-        let cases: Value = cases.collect();
+        let cases: Value = results.iter().map(Trial::to_json).collect();
         output::json(&json!({"passed": passed, "failed": failed, "cases": cases}))?;
     } else {
-        for (name, expected, verdict) in mismatches() {
-            say!("{BAD}FAIL{BAD:#}  {}", escape(name));
-            say!("      expected {expected}, got {}", verdict.decision);
-            for line in verdict.reason().unwrap_or("").lines().take(2) {
-                say!("      {}", escape(line));
+        for trial in mismatches() {
+            say!("{BAD}FAIL{BAD:#}  {}", escape(&trial.name));
+            for line in trial.mismatch() {
+                say!("      {}", escape(&line));
             }
         }
         let colour = if failed == 0 { GOOD } else { BAD };

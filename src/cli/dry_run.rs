@@ -2,15 +2,18 @@
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 use serde_json::{Value, json};
 
 use super::output::{self, BOLD, DIM, Outcome, say, style};
 use crate::classify;
 use crate::gate::Gate;
-use crate::model::{Citation, Confidence, Decision, Doubt, Finding, Verdict};
+use crate::harness::Harness;
+use crate::model::{Call, Citation, Confidence, Decision, Doubt, Finding, Granting, Verdict};
 use crate::policy::Policy;
 use crate::policyset::Preset;
+use crate::system::limits::DEADLINE;
 use crate::system::{Host, escape, escape_lines};
 
 const NO_POLICY: &str =
@@ -61,6 +64,22 @@ pub(super) fn warn_of_problems(gate: &Gate) {
     }
 }
 
+/// What [`Gate::grant`] comes to in `harness`, fit to be shown.
+pub(super) fn grant(
+    gate: &Gate,
+    harness: &Harness,
+    call: &Call,
+    verdict: &Verdict,
+) -> Option<Result<Citation, Doubt>> {
+    Some(match (gate.grant(call, verdict, Instant::now() + DEADLINE)?, harness.abilities.grant) {
+        (Ok(_), Granting::Never(why)) => {
+            Err(Doubt(format!("{} takes no grant, since {why}", harness.name)))
+        }
+        (Ok(rule), _) => Ok(rule),
+        (Err(Doubt(cause)), _) => Err(Doubt::new(classify::mask(&cause))),
+    })
+}
+
 /// `subject` says in a few words what was asked.
 pub(super) fn report(
     gate: &Gate,
@@ -71,7 +90,7 @@ pub(super) fn report(
 ) -> Outcome {
     let (granted, withheld) = match grant {
         Some(Ok(rule)) => (Some(rule), None),
-        Some(Err(Doubt(cause))) => (None, Some(classify::mask(&cause).into_owned())),
+        Some(Err(Doubt(cause))) => (None, Some(cause)),
         None => (None, None),
     };
     warn_of_problems(gate);

@@ -1,7 +1,6 @@
 //! `weave test`: a dry run of one call, or of a table of them.
 
 use std::path::PathBuf;
-use std::time::Instant;
 
 use serde_json::Value;
 
@@ -9,8 +8,6 @@ use super::cases::{self, Case};
 use super::output::Outcome;
 use super::{agent, dry_run};
 use crate::harness::Harness;
-use crate::model::{Doubt, Granting};
-use crate::system::limits::DEADLINE;
 use crate::system::{Host, escape};
 
 #[derive(clap::Args)]
@@ -59,9 +56,6 @@ pub(super) fn run(args: Args, host: &Host) -> Outcome {
     let case = Case { command, tool: args.tool, input: args.input, ..Case::default() };
     let (subject, call) = case.call(&gate, args.agent)?;
     let verdict = gate.decide(&call);
-    let mut grant = gate.grant(&call, &verdict, Instant::now() + DEADLINE);
-    if let (Some(Ok(_)), Granting::Never(why)) = (&grant, args.agent.abilities.grant) {
-        grant = Some(Err(Doubt(format!("{} takes no grant, since {why}", args.agent.name))));
-    }
+    let grant = dry_run::grant(&gate, args.agent, &call, &verdict);
     dry_run::report(&gate, &subject, &verdict, grant, args.options.json)
 }

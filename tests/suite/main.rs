@@ -20,6 +20,7 @@ mod discovery;
 mod dry_run;
 mod exec;
 mod floors;
+mod grants;
 mod harness;
 mod install;
 mod manual;

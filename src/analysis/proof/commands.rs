@@ -5,7 +5,7 @@ use super::{Argument, Proven, Prover, Scope};
 use crate::analysis::shell::among;
 use crate::analysis::shell::syntax::{Direction, Simple, Word};
 use crate::model::{Command, Conduct, Doubt, Link, Origin, Part, Role, Setting, Sketch, Variables};
-use crate::system::limits::shell as limits;
+use crate::system::limits::grants as limits;
 
 /// Variables that only change how output looks, whatever word they hold.
 const COSMETIC: &str = "TZ NO_COLOR FORCE_COLOR CLICOLOR CLICOLOR_FORCE COLUMNS LINES CI \
@@ -77,10 +77,11 @@ impl Prover<'_> {
             let (Some(value), None, false) = (value, assignment.index, assignment.appends) else {
                 return Err(self.unknown_word());
             };
+            self.spend(value.len())?;
             if words.is_empty() {
                 self.check_own_variable(&assignment.name)?;
                 scope.variables.insert(assignment.name, value.into());
-                limits::VARIANTS.check(scope.variables.len())?;
+                limits::VARIABLES.check(scope.variables.len())?;
             } else if !is_harmless(&assignment.name, &value) {
                 variables.push((assignment.name, value.into()));
             }
@@ -98,7 +99,7 @@ impl Prover<'_> {
     /// A command that cannot change the shell that starts it.
     pub(super) fn command(&mut self, words: &[Argument], start: Start) -> Proven<Output> {
         self.commands += 1;
-        limits::REPEATS.check(self.commands)?;
+        limits::COMMANDS.check(self.commands)?;
         let [Argument::Known(spelled), arguments @ ..] = words else {
             return Err(self.doubt("runs a program that is not known"));
         };

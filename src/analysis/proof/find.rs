@@ -72,6 +72,7 @@ impl Prover<'_> {
             let names = Argument::names(self.list(&listing)?)?;
             for command in commands {
                 let command = self.filled(command, "{}", &names)?;
+                self.spend_on(&command)?;
                 self.command(&command, Start { input: &Output::Unknown, ..start })?;
             }
         }

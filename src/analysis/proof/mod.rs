@@ -25,17 +25,14 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use self::source::Dialect;
-use crate::model::{Action, Call, Capability, Doubt, Origin, Proof};
+use crate::model::{Action, Call, Doubt, Origin, Proof};
+use crate::system::limits::grants::TEXT;
 use crate::system::{Budget, Host, bounds, path};
 
 type Proven<T> = Result<T, Doubt>;
 
 /// `project` has its links resolved.
 pub(crate) fn prove(call: &Call, project: &Path, host: &Host, budget: &Budget) -> Proven<Proof> {
-    let (Capability::ShellExec, [Action::Shell { command }]) = (&call.capability, &*call.actions)
-    else {
-        return Err(Doubt::new("it is not a Bash command"));
-    };
     if host.os().is_windows() {
         return Err(Doubt::new("weave cannot tell which shell runs it on Windows"));
     }
@@ -52,10 +49,17 @@ pub(crate) fn prove(call: &Call, project: &Path, host: &Host, budget: &Budget) -
         has_document: false,
         depth: 0,
         commands: 0,
+        bytes: 0,
     };
     prover.inside(&call.cwd)?;
     let scope = Scope { cwd: Some(call.cwd.as_path().into()), variables: BTreeMap::new() };
-    prover.source(command, Dialect::Bash, &scope)?;
+    // Each of a tool's commands gets a shell of its own.
+    for action in &call.actions {
+        let Action::Shell { command } = action else {
+            return Err(Doubt::new("it is not a Bash command"));
+        };
+        prover.source(command, Dialect::Bash, &scope)?;
+    }
     Ok(prover.proof)
 }
 
@@ -71,6 +75,8 @@ struct Prover<'a> {
     has_document: bool,
     depth: usize,
     commands: usize,
+    /// Of all the words that were expanded.
+    bytes: usize,
 }
 
 /// What is sure of the shell at some point, whichever way it came there.
@@ -155,6 +161,16 @@ impl Prover<'_> {
             self.proof.reads.push(path.into());
         }
         Ok(())
+    }
+
+    fn spend(&mut self, bytes: usize) -> Proven<()> {
+        self.bytes += bytes;
+        Ok(TEXT.check(self.bytes)?)
+    }
+
+    fn spend_on(&mut self, arguments: &[Argument]) -> Proven<()> {
+        let mut words = arguments.iter().filter_map(Argument::values).flatten();
+        words.try_for_each(|word| self.spend(word.len() + 1))
     }
 
     fn doubt(&self, fault: &str) -> Doubt {

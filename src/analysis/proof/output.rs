@@ -8,7 +8,7 @@ use std::rc::Rc;
 use super::{Argument, Proven, Prover};
 use crate::analysis::shell::Wildcard;
 use crate::model::Doubt;
-use crate::system::limits::shell as limits;
+use crate::system::limits::grants as limits;
 use crate::system::{Entry, EntryKind, Links, Tree};
 
 #[derive(Clone)]
@@ -89,10 +89,10 @@ impl Prover<'_> {
                 _ if is_shallow => found.push(entry.relative.to_owned()),
                 _ => found.push(Path::new(root).join(entry.relative)),
             }
-            let is_full = found.len() > limits::WORDS.most();
+            let is_full = found.len() > limits::NAMES.most();
             if is_full { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })?;
-        Ok(limits::WORDS.check(found.len())?)
+        Ok(limits::NAMES.check(found.len())?)
     }
 }
 

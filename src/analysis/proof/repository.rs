@@ -8,7 +8,7 @@ use super::values::is_listed;
 use super::{Proven, Prover};
 use crate::classify;
 use crate::model::Doubt;
-use crate::system::limits::shell as limits;
+use crate::system::limits::grants as limits;
 use crate::system::{files, path, platform};
 
 /// Settings that make no reading command run a program, fetch, or open another directory.
@@ -116,7 +116,7 @@ impl Prover<'_> {
         let listed = self.budget.git.ask(&path::resolve(cwd), &words).ok_or_else(unanswered)?;
         let listed = str::from_utf8(&listed).map_err(|_| unanswered())?;
         let names: Vec<String> = listed.split_terminator('\0').map(str::to_owned).collect();
-        limits::WORDS.check(names.len())?;
+        limits::NAMES.check(names.len())?;
         Ok(names)
     }
 

@@ -6,7 +6,7 @@ use super::table::Section;
 use super::{Proven, Prover, Scope};
 use crate::analysis::shell::among;
 use crate::model::Doubt;
-use crate::system::limits::shell::SETTINGS_BYTES;
+use crate::system::limits::grants::SETTINGS_BYTES;
 use crate::system::{encoding, files, lookup, path};
 
 const SYSTEM_DIRECTORIES: &str = "/bin /usr/bin /usr/local/bin /opt/homebrew/bin";
@@ -76,7 +76,7 @@ impl Prover<'_> {
 
 /// Whether a file may hold one of `words`, also spelled with an escape.
 pub(super) fn may_hold(file: &Path, words: &str) -> bool {
-    let Ok(bytes) = files::read(file, SETTINGS_BYTES as u64) else { return true };
+    let Ok(bytes) = files::read(file, SETTINGS_BYTES) else { return true };
     let text = encoding::decode(&bytes).to_lowercase();
     words.split(',').chain(["\\u", "\\x"]).any(|word| text.contains(word))
 }

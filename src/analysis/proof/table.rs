@@ -42,7 +42,9 @@ impl Section {
 
     /// The words of the lines that start with `keyword`.
     pub(super) fn words(&self, keyword: &str) -> impl Iterator<Item = &'static str> {
-        let lines = self.lines.iter().filter_map(move |line| line.strip_prefix(keyword));
+        // A form may start with the name of a set too.
+        let settings = self.lines.iter().filter(|line| !line.contains('|'));
+        let lines = settings.filter_map(move |line| line.strip_prefix(keyword));
         lines.filter(|rest| rest.starts_with(' ')).flat_map(str::split_ascii_whitespace)
     }
 

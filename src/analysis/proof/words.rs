@@ -8,7 +8,7 @@ use super::{Argument, Proven, Prover, Scope};
 use crate::analysis::shell::syntax::{Node, Parameter, Piece, Word};
 use crate::analysis::shell::{Options, Overlay, Wildcard, among, braces, wildcard};
 use crate::model::Doubt;
-use crate::system::limits::shell as limits;
+use crate::system::limits::grants as limits;
 
 /// Variables that hold no secret and no glob.
 const PRINTABLE: &str = "? $ PATH USER LOGNAME SHELL TERM LANG LC_ALL TZ HOSTNAME OSTYPE EDITOR \
@@ -53,8 +53,9 @@ impl Prover<'_> {
     pub(super) fn expand_all(&mut self, words: &[Word], scope: &Scope) -> Proven<Vec<Argument>> {
         let mut arguments = Vec::new();
         for word in words {
-            arguments.extend(self.expand(word, scope)?);
-            limits::WORDS.check(arguments.len())?;
+            let expanded = self.expand(word, scope)?;
+            self.spend_on(&expanded)?;
+            arguments.extend(expanded);
         }
         Ok(arguments)
     }
@@ -121,7 +122,7 @@ impl Prover<'_> {
                 Some(_) => return Err(self.doubt("has a value that the shell splits or globs")),
                 None => field.is_unknown = true,
             }
-            limits::VALUE.check(field.text.len())?;
+            limits::TEXT.check(field.text.len())?;
         }
         Ok(field)
     }
@@ -144,12 +145,11 @@ impl Prover<'_> {
     }
 
     fn parameter(&self, parameter: &Parameter, scope: &Scope) -> Proven<Option<String>> {
-        let Parameter { name, index: None, indirect: false, length: false, operator: "", .. } =
-            parameter
-        else {
-            return Err(self.unknown_word());
-        };
-        if !parameter.operand.pieces.is_empty() {
+        // With no `..`, so that whatever the parser learns has to be thought about here.
+        let Parameter { name, index, indirect, length, operator, operand, second, quoted: _ } =
+            parameter;
+        let is_changed = !operator.is_empty() || !operand.pieces.is_empty() || second.is_some();
+        if is_changed || index.is_some() || *indirect || *length {
             return Err(self.unknown_word());
         }
         match (name.as_str(), scope.variables.get(name)) {

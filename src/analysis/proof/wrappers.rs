@@ -105,6 +105,7 @@ impl Prover<'_> {
             Some(placeholder) => self.filled(words, placeholder, &names)?,
             None => [words, &[names]].concat(),
         };
+        self.spend_on(&command)?;
         // It may run any number of times, so nothing is known of what it prints.
         self.command(&command, Start { input: &Output::Unknown, ..start })?;
         Ok(Some(Output::Unknown))

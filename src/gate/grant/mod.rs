@@ -24,6 +24,16 @@ use crate::system::{Budget, bounds, path};
 
 const SECRETS: &str = include_str!("secrets.md");
 
+/// On what grounds a command of the call would be granted, from the surest on.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Basis {
+    Reads,
+    Queries,
+    /// Its entry has each of its operands.
+    ListedWhole,
+    Listed,
+}
+
 impl Gate {
     /// The entry of `autoApprove` that grants a call with this verdict, or why none does. `None`
     /// where there is no such question.
@@ -52,14 +62,20 @@ impl Gate {
         let rule = list.covering(&proof)?;
         let effects = self.analyse(call, budget).effects;
         // One command may have several parts, as `find -exec` does. The least known one counts.
-        let mut conducts = BTreeMap::new();
+        let mut bases = BTreeMap::new();
         for part in &proof.parts {
-            let conduct = conducts.entry(part.origin.command()).or_insert(part.conduct);
-            *conduct = part.conduct.max(*conduct);
+            let basis = match part.conduct {
+                Conduct::Reads => Basis::Reads,
+                Conduct::Queries => Basis::Queries,
+                Conduct::Unknown if list.spells_out(part) => Basis::ListedWhole,
+                Conduct::Unknown => Basis::Listed,
+            };
+            let known = bases.entry(part.origin.command()).or_insert(basis);
+            *known = basis.max(*known);
         }
         for effect in &effects {
-            let conduct = conducts.get(&effect.origin.command()).copied();
-            self.check_effect(effect, conduct.unwrap_or(Conduct::Reads), &list, budget)?;
+            let basis = bases.get(&effect.origin.command()).copied();
+            self.check_effect(effect, basis.unwrap_or(Basis::Reads), &list, budget)?;
         }
         self.check_reads(call, &proof, effects, budget)?;
         if !self.errors().is_empty() {
@@ -69,39 +85,43 @@ impl Gate {
         Ok(rule)
     }
 
-    /// `conduct` is that of the command which has the effect.
+    /// `basis` is that of the command which has the effect.
     fn check_effect(
         &self,
         effect: &Effect,
-        conduct: Conduct,
+        basis: Basis,
         list: &List,
         budget: &Budget,
     ) -> Result<(), Doubt> {
         let command = effect.origin.command().unwrap_or("it");
         let doubt = |fault: &str| Err(Doubt(format!("`{command}` {fault}")));
-        let is_listed = conduct == Conduct::Unknown;
+        let is_listed = basis >= Basis::ListedWhole;
         let is_spelled_out = effect.origin.is_spelled_out();
         match &effect.kind {
             Kind::Opaque(cause) => Err(Doubt::new(cause)),
             Kind::File { target, .. } if target.is_stream() => Ok(()),
             _ if effect.is_unresolved() => doubt("acts on something that is not known"),
-            // Of a reader's words, the proof has the sure account.
-            _ if is_listed && effect.certainty == Certainty::Possible => {
-                doubt("is given a file or an address, and weave does not know what it does with it")
+            // For a reader the proof replaces such a guess, and for a whole entry its writer does.
+            _ if basis == Basis::Listed && effect.certainty == Certainty::Possible => {
+                doubt("is given a file or an address that its entry does not name")
             }
             Kind::Hazard { hazard, .. } => {
                 doubt(&format!("is a hazard: {}", hazard.wording().name))
             }
             Kind::Risk(_) => doubt("may lose work"),
             Kind::Run(run) if is_listed && is_spelled_out && run.role == Role::Other => {
-                if list.names(run) { Ok(()) } else { doubt("runs a command that is not listed") }
+                if list.names(run, &effect.origin) {
+                    Ok(())
+                } else {
+                    doubt("runs a command that is not listed")
+                }
             }
             Kind::Run(_) | Kind::File { op: Op::Execute, .. } => Ok(()),
             Kind::File { op: Op::Read | Op::List, target } => self.check_inside(target, budget),
             Kind::File { target, .. } if is_listed && is_spelled_out => {
                 self.check_inside(target, budget)
             }
-            Kind::Request { .. } | Kind::Send { .. } if conduct == Conduct::Queries => Ok(()),
+            Kind::Request { .. } | Kind::Send { .. } if basis == Basis::Queries => Ok(()),
             _ if is_listed => Ok(()),
             _ => doubt("may change or send something"),
         }

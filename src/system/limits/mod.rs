@@ -9,6 +9,7 @@ pub(crate) mod classify;
 pub(crate) mod code;
 pub(crate) mod engine;
 pub(crate) mod exec;
+pub(crate) mod grants;
 pub(crate) mod hook;
 pub(crate) mod policy;
 pub(crate) mod saves;
