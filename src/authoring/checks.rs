@@ -98,7 +98,8 @@ pub(super) fn checks_holding(policy: &Policy, harness: &Abilities, moment: Momen
     let wanted = own.map(Check::time).fold(Duration::ZERO, Duration::saturating_add);
     let room = room(moment, harness);
     match moment {
-        _ if !reaches_model && harness.notice => {
+        // A harness that takes no reply at the end of a turn shows none either.
+        Moment::AfterEdit if !reaches_model && harness.notice => {
             part("this harness cannot carry findings to the model, so only the user is told")
         }
         _ if !reaches_model => none(

@@ -113,7 +113,7 @@ fn validate_names_what_would_not_work(
 
 #[rstest]
 #[case("claude-code", ["enforced", "enforced", "enforced"])]
-#[case("windsurf", ["partly_enforced", "partly_enforced", "not_enforced"])]
+#[case("windsurf", ["partly_enforced", "not_enforced", "not_enforced"])]
 #[case("agents", ["not_enforced", "not_enforced", "not_enforced"])]
 fn explain_says_what_holds_in_a_harness(#[case] agent: &str, #[case] expected: [&str; 3]) {
     let policy = "atTurnEnd: [run: a]\n## X-Weave-Notes\nnotes: [{paths: a, text: b}]";
