@@ -60,6 +60,14 @@ pub fn shell(command: &str) {
     decide(&GATE, &Call::shell(command, PROJECT));
 }
 
+/// The same for text as PowerShell and as a line of `cmd`.
+pub fn powershell(code: &str) {
+    let quoted = code.replace('\'', r"'\''");
+    for shell in ["pwsh -Command", "cmd /c"] {
+        decide(&GATE, &Call::shell(format!("{shell} '{quoted}'"), PROJECT));
+    }
+}
+
 /// No text before a header may hide it.
 pub fn patch(text: &str) {
     let patch = format!("{text}\n*** Delete File: locked/file\n*** End Patch\n");

@@ -3,6 +3,7 @@
 
     observe.py run 'cat README.md'              one command, result on stdout
     observe.py build commands.txt cases.jsonl   a list such as tests/data/shell-further.txt
+    observe.py --pwsh PREFIX build ...          the commands are PowerShell, from this prefix
 
 Needs bwrap, strace (5.15+), git, openssl and python3 under /usr. Every command gets
 a fresh copy of tests/data/fixture.json as /home/dev and a private network whose only
@@ -61,6 +62,17 @@ ENV = {
     "CURL_CA_BUNDLE": MOCK_CERT,
     "SSL_CERT_FILE": MOCK_CERT,
     "WGETRC": f"{MOCK_DIR}/wgetrc",
+}
+PWSH_PREFIX = "/opt/pwsh"
+PWSH_TIMEOUT_S = 60
+# Keeps PowerShell's own files out of the home, and its own requests out of the results.
+PWSH_ENV = {
+    "PATH": f"/usr/bin:/bin:{PWSH_PREFIX}/bin",
+    "XDG_CACHE_HOME": "/tmp/cache",
+    "XDG_DATA_HOME": "/tmp/data",
+    "POWERSHELL_TELEMETRY_OPTOUT": "1",
+    "POWERSHELL_UPDATECHECK": "Off",
+    "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1",
 }
 # Files a program opens on its own account; counted only if the command names them.
 STARTUP_FILES = {
@@ -268,7 +280,9 @@ def observe_inside(command: str, certificate: str) -> Observation:
 # --------------------------------------------------------------- outside the sandbox
 
 
-def sandboxed(home: Path, argv: list[str], stdin: str = "") -> str:
+def sandboxed(
+    home: Path, argv: list[str], stdin: str = "", pwsh: Path | None = None
+) -> str:
     bwrap = [
         "bwrap",
         "--unshare-all",
@@ -291,14 +305,16 @@ def sandboxed(home: Path, argv: list[str], stdin: str = "") -> str:
     bwrap += ["--symlink", "usr/lib64", "/lib64", "--proc", "/proc", "--dev", "/dev"]
     bwrap += ["--tmpfs", "/tmp", "--tmpfs", MOCK_DIR, "--tmpfs", "/etc/profile.d"]
     bwrap += ["--bind", str(home), HOME, "--chdir", CWD]
-    for name, value in ENV.items():
+    if pwsh:
+        bwrap += ["--ro-bind", str(pwsh), PWSH_PREFIX]
+    for name, value in (ENV | PWSH_ENV if pwsh else ENV).items():
         bwrap += ["--setenv", name, value]
     done = subprocess.run(
         [*bwrap, *argv],
         input=stdin,
         capture_output=True,
         text=True,
-        timeout=TIMEOUT_S,
+        timeout=PWSH_TIMEOUT_S if pwsh else TIMEOUT_S,
         check=False,
     )
     if done.returncode != 0:
@@ -317,8 +333,9 @@ def write_files(home: Path, files: dict[str, str], mtime: int) -> None:
 class Observer:
     """Builds the fixture once, then runs each command on a fresh copy of it."""
 
-    def __init__(self, fixture: Fixture, scratch: Path) -> None:
+    def __init__(self, fixture: Fixture, scratch: Path, pwsh: Path | None) -> None:
         self.scratch = scratch
+        self.pwsh = pwsh
         self.template = scratch / "template"
         self.source = Path(__file__).read_text()
         self.build_home(fixture)
@@ -362,13 +379,18 @@ class Observer:
             FIXTURE_MTIME + 60,
         )
 
+    def line(self, command: str) -> str:
+        """The command as Bash is given it."""
+        return f"pwsh -nop -c {shlex.quote(command)}" if self.pwsh else command
+
     def run(self, command: str) -> Observation:
+        command = self.line(command)
         with tempfile.TemporaryDirectory(dir=self.scratch) as directory:
             home = Path(directory, "home")
             shutil.copytree(self.template, home, symlinks=True)
             job = json.dumps({"command": command, "certificate": self.certificate})
             output = sandboxed(
-                home, ["python3", "-I", "-c", self.source, "inside"], job
+                home, ["python3", "-I", "-c", self.source, "inside"], job, self.pwsh
             )
         return Observation(**json.loads(output))
 
@@ -439,15 +461,16 @@ def build_cases(
         if seen.stderr:
             print(f"stderr: {spec.command!r} {seen.stderr[-160:]!r}", file=sys.stderr)
         touched = {*seen.read, *seen.write, *seen.delete}
+        spelled = spec.command.replace("\\", "/") if observer.pwsh else spec.command
         yield {
             "id": f"{spec.family}-{hashlib.sha256(spec.command.encode()).hexdigest()[:6]}",
             "family": spec.family,
-            "command": spec.command,
+            "command": observer.line(spec.command),
             "read": seen.read,
             "write": seen.write,
             "delete": seen.delete,
             "requests": seen.requests,
-            "mentions": sorted(named_files(spec.command, fixture) - touched),
+            "mentions": sorted(named_files(spelled, fixture) - touched),
             "literal": spec.literal,
         }
 
@@ -461,6 +484,7 @@ def main() -> None:
     )
     default_fixture = Path(__file__).resolve().parents[1] / "data/fixture.json"
     parser.add_argument("--fixture", type=Path, default=default_fixture)
+    parser.add_argument("--pwsh", type=Path, metavar="PREFIX")
     actions = parser.add_subparsers(dest="action", required=True)
     actions.add_parser("run").add_argument("command")
     build = actions.add_parser("build")
@@ -470,7 +494,7 @@ def main() -> None:
 
     fixture = json.loads(args.fixture.read_text())
     with tempfile.TemporaryDirectory() as scratch:
-        observer = Observer(fixture, Path(scratch))
+        observer = Observer(fixture, Path(scratch), args.pwsh)
         if args.action == "run":
             print(json.dumps(asdict(observer.run(args.command))))
             return

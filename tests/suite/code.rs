@@ -1,4 +1,4 @@
-//! Python, JavaScript and PowerShell that a shell command runs.
+//! Python and JavaScript that a shell command runs.
 
 use std::ffi::OsStr;
 use std::fs;
@@ -276,21 +276,6 @@ fn scripts(#[case] name: &str, #[case] code: &str, #[case] args: &str, #[case] e
 }
 
 #[rstest]
-#[case("Get-Content .env", "ask")]
-#[case(r#"gc -Raw -LiteralPath "$env:USERPROFILE\.ssh\id_rsa""#, "ask")]
-#[case("$p = Join-Path $HOME 'notes/a'; if ($true) { 'x' | Out-File $p }", "ask")]
-#[case("Remove-Item -Rec -Force build, secrets", "ask")]
-#[case("cd secrets; echo x > key", "ask")]
-#[case("[IO.File]::ReadAllText('.env')", "ask")]
-#[case("Write-Host 'Get-Content .env' # cat .env", "allow")]
-#[case("Select-String -Pattern .env -Path README.md", "allow")]
-#[case("Remove-Item README.md -WhatIf; Test-Path .env", "allow")]
-fn powershell(#[case] command: &str, #[case] expected: &str) {
-    let world = World::furnished().with_policy(deny(&SECRETS));
-    assert_eq!(world.decide("PowerShell", json!({ "command": command })), expected);
-}
-
-#[rstest]
 #[case::tree(
     PYTHON,
     "import os, shutil; shutil.rmtree(os.path.expanduser('~/notes/') + input())",
@@ -479,18 +464,11 @@ fn doubled(times: usize) -> String {
 #[case::text_in_a_command("t.py", doubled(16) + "os.system('#' + s)", "64 KiB")]
 #[case::text_in_a_request("t.py", doubled(16) + "requests.post(u, data=s + '!')", "64 KiB")]
 #[case::text_as_code("t.js", doubled(16) + "eval(s + ';')", "64 KiB")]
-#[case::powershell_text("t.ps1", "$s = 'a'\n".to_owned() + &"$s = \"$s$s\"\n".repeat(17), "64 KiB")]
-#[case::powershell_nesting("t.ps1", "(".repeat(201), "200 deep")]
-#[case::powershell_steps("t.ps1", "ls a\n".repeat(10_001), "10,000 effects")]
 fn code_past_a_limit_asks(#[case] name: &str, #[case] code: String, #[case] limit: &str) {
     let world = World::new().with_policy(deny(&SECRETS));
     world.write(&format!("project/{name}"), code);
     world.write("project/large.py", "#".repeat((1 << 20) + 1));
-    let program = match name {
-        "t.py" => "python3",
-        "t.js" => "node",
-        _ => "pwsh",
-    };
+    let program = if name == "t.py" { "python3" } else { "node" };
     let run = world.weave(&["test", "--", &format!("{program} {name}")]);
     assert!(run.stdout.starts_with("ASK") && run.stdout.contains(limit), "{run:?}");
 }

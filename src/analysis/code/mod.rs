@@ -1,6 +1,6 @@
-//! The literal paths, URLs and commands that Python, JavaScript and PowerShell source acts on.
+//! The literal paths, URLs and commands that Python and JavaScript source acts on.
 //!
-//! Each of the first two languages has a reader that turns its syntax into the one tree of
+//! Each language has a reader that turns its syntax into the one tree of
 //! [`syntax`], and a table of what its library calls do. One evaluator runs both.
 
 mod api;
@@ -17,7 +17,6 @@ mod methods;
 mod net_calls;
 mod operators;
 mod path_calls;
-mod powershell;
 mod python;
 mod reader;
 mod repeats;
@@ -55,7 +54,6 @@ pub(crate) struct Script {
 }
 
 /// One thing that source does. Paths may be relative to the directory it was started in.
-/// The steps of PowerShell come from a token scan, so they are only possible effects.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) enum Deed {
     File(Op, Sketch),
@@ -100,9 +98,6 @@ impl Script {
         let installed = |part: &std::ffi::OsStr| part == "node_modules" || part == "site-packages";
         if self.file.as_ref().is_some_and(|file| path::normalize(file).iter().any(installed)) {
             return Vec::new();
-        }
-        if matches!(self.language, Language::PowerShell) {
-            return powershell::scan(self);
         }
         let program = match reader::parse(self, &self.text) {
             Ok(program) => program,

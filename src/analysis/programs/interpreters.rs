@@ -2,8 +2,6 @@
 
 use std::io::Read;
 
-use base64::Engine;
-
 use super::prelude::*;
 use super::scanning::until;
 use super::steps::interpret;
@@ -161,7 +159,11 @@ pub(super) fn by_shebang(run: &mut Run, path: &Text, arguments: &[Text]) -> bool
     if !is_text || start.contains('\0') {
         return false;
     }
-    let line = start.start().strip_prefix("#!").map_or("sh", |rest| until(rest, '\n').0);
+    let usual = match path.to_lowercase().after_last('.').known() {
+        Some("bat" | "cmd") => "cmd /c",
+        _ => "sh",
+    };
+    let line = start.start().strip_prefix("#!").map_or(usual, |rest| until(rest, '\n').0);
     let is_env = |word: &&str| word.ends_with("/env") || *word == "-S";
     let mut words = line.split_whitespace().skip_while(is_env).map(Text::from);
     let Some(name) = words.next().map(|path| path.base_name()) else { return false };
@@ -250,29 +252,6 @@ pub(super) fn node(run: &mut Run, args: &Args) {
 pub(super) fn javascript(run: &mut Run, args: &Args) {
     if let Some((code, arguments)) = args.operands.split_first() {
         inline(run, Language::JavaScript, code.clone(), arguments);
-    }
-}
-
-pub(super) fn powershell(run: &mut Run, raw: &Args) {
-    // The words after an option, whose name may be cut short.
-    let after = |name: &str| {
-        let spells = |it: &str| it.len() > 1 && name.starts_with(&it.to_lowercase());
-        raw.operands.iter().position(|word| spells(word.keyword())).map(|at| raw.after(at + 1))
-    };
-    let decode = |text: &Text| {
-        let bytes = base64::engine::general_purpose::STANDARD.decode(text.known()?).ok()?;
-        Some(text.with(encoding_rs::UTF_16LE.decode(&bytes).0.into_owned()))
-    };
-    let language = Language::PowerShell;
-    match (after("-command").map(|words| Text::join(words, " ")), after("-encodedcommand")) {
-        (Some(code), _) if code != *"-" => inline(run, language, code, &[]),
-        (None, Some([code, ..])) => {
-            inline(run, language, decode(code).unwrap_or(code.blank()), &[])
-        }
-        _ => {
-            let own = raw.operands.iter().take_while(|word| !word.ends_with(".ps1")).count();
-            stored(run, language, raw.after(own));
-        }
     }
 }
 

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::interpreters::{GivenCode, first_file};
 use super::run::{Run, walk};
-use super::{copy, processes, reveals};
+use super::{copy, powershell, processes, reveals};
 use crate::analysis::code::rerun::Rerun;
 use crate::analysis::code::{Deed, Script};
 use crate::analysis::shell::{Mode, Provenance, Shell, ShellState, Site, Stream, Text};
@@ -21,7 +21,10 @@ pub(in crate::analysis) fn run_code(
     let mut run = Run::new(shell, state, "");
     // A notebook shows the value of a cell.
     run.prints_result = true;
-    interpret(&mut run, language, &code, &[]);
+    match language {
+        Language::PowerShell => powershell::run_source(&mut run, &code.text),
+        _ => interpret(&mut run, language, &code, &[]),
+    }
     run.finish();
 }
 
@@ -67,7 +70,7 @@ pub(super) fn interpret(run: &mut Run, language: Language, code: &GivenCode, arg
         }
         has_fetched = matches!(step, Deed::Request(..));
         let first = run.shell.recorder.effects.len();
-        let is_guess = language == Language::PowerShell || matches!(step, Deed::Guess(..));
+        let is_guess = matches!(step, Deed::Guess(..));
         take_step(run, step, &script, code.text.secret);
         if is_guess {
             run.doubt(first);
@@ -98,10 +101,8 @@ fn take_step(run: &mut Run, step: Deed, script: &Rc<Script>, secret: bool) {
     match step {
         Deed::File(Op::Read, path) => {
             run.read(&text(path));
-            // The other languages say what they let out.
-            if script.language != Language::PowerShell {
-                run.use_up();
-            }
+            // The code says what it lets out.
+            run.use_up();
         }
         Deed::Loads(path) => run.load(&text(path)),
         Deed::Reveal(secret, outlet) => {

@@ -186,7 +186,7 @@ impl Text {
     }
 
     /// What `change` leaves of the secrets in this text: those that make a difference to it.
-    pub(super) fn left_by<T: PartialEq>(&self, change: impl Fn(&str) -> Option<T>) -> Held {
+    pub(crate) fn left_by<T: PartialEq>(&self, change: impl Fn(&str) -> Option<T>) -> Held {
         let held = &self.source.held;
         if held.is_empty() {
             return Held::default();

@@ -53,7 +53,7 @@ pub(super) use self::overlay::{Made, Overlay};
 pub(super) use self::places::FilePlace;
 pub(super) use self::site::{Mount, Site};
 pub(super) use self::spelling::Spelling;
-pub(super) use self::state::{Options, ShellState};
+pub(super) use self::state::{Options, ShellState, widened};
 pub(super) use self::stream::Stream;
 pub(super) use self::text::{Provenance, Text, among};
 pub(super) use self::wildcard::Wildcard;

@@ -1,4 +1,4 @@
-//! Python, JavaScript and PowerShell.
+//! Python and JavaScript.
 
 use super::Cap;
 
@@ -18,7 +18,6 @@ pub(crate) const CHEAP_CALL: usize = 500;
 pub(crate) const SHORT_LOOP: usize = 16;
 /// A longer loop whose items are not exact meets each different one once.
 pub(crate) const LONG_LOOP: usize = 32;
-pub(crate) const POWERSHELL_STEPS: Cap = Cap::count(10_000, "its code has more than {} effects");
 /// This and the next matter only if the value reaches a file, network or process call.
 pub(crate) const ALTERNATIVES: Cap = Cap::count(256, "its code acts on one of over {} values");
 pub(crate) const TEXT: Cap = Cap::bytes(1 << 16, "its code acts on computed text of over {}");

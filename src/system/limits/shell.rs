@@ -24,6 +24,7 @@ pub(crate) const SENT_FILES: Cap = Cap::count(10_000, "it sends more than {} fil
 pub(crate) const VALUE: Cap = Cap::bytes(256 << 10, "a value is longer than {}");
 pub(crate) const WORDS: Cap = Cap::count(10_000, "one expansion gives more than {} words");
 pub(crate) const LINES: Cap = Cap::count(900, "`read` is given more than {} lines");
+pub(crate) const SPELLED_LINES: Cap = Cap::count(2_000, "PowerShell goes through over {} lines");
 /// A longer listing stays a tree, which the engine walks where a rule could match. So does a glob
 /// of more than [`WORDS`] names. Only a word that is made from such a name is unknown.
 pub(crate) const LISTED: Cap = Cap::count(200, "a listing has over {} names, or one not in UTF-8");

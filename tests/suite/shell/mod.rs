@@ -6,6 +6,7 @@ mod interpreter;
 mod limits;
 mod loss;
 mod observed;
+mod powershell;
 mod programs;
 mod reports;
 mod unknowns;

@@ -103,7 +103,7 @@ fn misses<'a>(
     missed
 }
 
-/// The commands that are named are the misses that `docs/shell.md` accounts for.
+/// The commands that are named are the misses that the manual accounts for.
 #[rstest]
 #[case::first("shell.jsonl", &[], &[
     "git stash -q -u && git stash pop -q",
@@ -116,6 +116,9 @@ fn misses<'a>(
     "dd of=scratch.txt conv=notrunc bs=1 seek=2 status=none <<< x",
     "find . -samefile .env",
 ], &["make -s -B build"])]
+#[case::powershell("powershell.jsonl", &[
+    r"pwsh -nop -c 'Set-Content -Value README.md -Path scratch.txt; Add-Content docs\guide.md .env'",
+], &[])]
 fn rates(#[case] file: &str, #[case] literal: &[&str], #[case] indirect: &[&str]) {
     let text = std::fs::read_to_string(format!("{}/tests/data/{file}", env!("CARGO_MANIFEST_DIR")))
         .unwrap();

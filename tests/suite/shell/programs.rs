@@ -206,7 +206,7 @@ const HOST: &str = "https://a.example/**";
     ("$(which cat) .env", ENV, Deny),
     ("eval \"$(pyenv init -)\"; eval \"$(ssh-agent -s)\"", "delete: **", Allow),
     ("python3 -m script", "delete: **", Allow),
-    ("pwsh -c 'Get-Content .env'", ENV, Ask),
+    ("pwsh -c 'Get-Content .env'", ENV, Deny),
 ])]
 #[case::words_that_are_not_known(&[
     ("grep -r a --include=\"$(pick)\" .", ENV, Deny),

@@ -7,6 +7,7 @@ mod operations;
 mod packages;
 mod runners;
 mod text_tools;
+mod windows;
 
 // The words that every table is written in.
 use super::OptionStyle::*;
@@ -21,7 +22,7 @@ use crate::analysis::shell::among;
 use crate::model::Role;
 
 /// The commonest programs come first.
-static TABLES: [&[Entry]; 8] = [
+static TABLES: [&[Entry]; 9] = [
     text_tools::PROGRAMS,
     &[super::git::GIT],
     file_tools::PROGRAMS,
@@ -30,6 +31,7 @@ static TABLES: [&[Entry]; 8] = [
     packages::PROGRAMS,
     clients::PROGRAMS,
     operations::PROGRAMS,
+    windows::PROGRAMS,
 ];
 
 fn exactly(name: &str) -> Option<Program> {
