@@ -10,8 +10,8 @@ use crate::analysis::shell::{Wildcard, among};
 const TESTS: &str = "-empty -readable -writable -executable -true -false -nouser -nogroup -prune \
     -depth -xdev -mount -daystart -noleaf -a -and ! -not";
 const TESTS_WITH_VALUE: &str = "-name -iname -path -ipath -wholename -iwholename -regex -iregex \
-    -regextype -lname -ilname -type -size -perm -user -group -uid -gid -links -inum -fstype \
-    -maxdepth -mindepth -mtime -mmin -atime -amin -ctime -cmin -newermt -newerct -newerat -used";
+    -regextype -lname -ilname -xtype -type -size -perm -user -group -uid -gid -links -inum \
+    -fstype -maxdepth -mindepth -mtime -mmin -atime -amin -ctime -cmin -newermt -newerct -newerat";
 const TESTS_WITH_FILE: &str = "-newer -anewer -cnewer -samefile";
 /// Programs that do the same to `{}` from whichever directory `-execdir` starts them in.
 const PLACELESS: &str = "wc stat ls cat file basename";
