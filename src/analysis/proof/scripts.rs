@@ -123,8 +123,8 @@ pub(super) fn awk_only_prints(program: &str) -> bool {
     };
     let (closed, open) = code.rsplit_once([';', '}']).unwrap_or(("", &code));
     let last = format!("{open}{unsure}");
-    !(has_power(closed) || has_power(&last) || program.contains("\\\n"))
-        && !closed.split([';', '}']).chain([last.as_str()]).any(redirects)
+    let mut statements = closed.split([';', '}']).chain([last.as_str()]);
+    !program.contains("\\\n") && statements.all(|it| !has_power(it) && !redirects(it))
 }
 
 /// The start of a program without its strings and regular expressions, and the rest from where a

@@ -5,6 +5,11 @@ use super::output::Output;
 use super::source::Dialect;
 use super::{Argument, Proven, Prover, all_known};
 
+/// Whether a cluster of a shell's options leaves what it runs as it is.
+fn are_shell_flags(word: &str) -> bool {
+    word.strip_prefix('-').is_some_and(|letters| letters.chars().all(|c| "elux".contains(c)))
+}
+
 impl Prover<'_> {
     /// What a program prints that only starts another, or `None` if this is no such use.
     pub(super) fn wrapper(
@@ -57,16 +62,13 @@ impl Prover<'_> {
     ) -> Proven<Option<Output>> {
         let words = all_known(words);
         let Some([options @ .., last, source]) = words.as_deref() else { return Ok(None) };
-        let is_cluster = |word: &str| {
-            word.strip_prefix('-').is_some_and(|rest| rest.chars().all(|c| "elux".contains(c)))
-        };
         let are_usual = match options {
             [] => true,
-            [flags] => is_cluster(flags) && *flags != "-",
-            [flags, "pipefail"] => flags.strip_suffix('o').is_some_and(|it| is_cluster(it)),
+            [flags] => are_shell_flags(flags) && *flags != "-",
+            [flags, "pipefail"] => flags.strip_suffix('o').is_some_and(are_shell_flags),
             _ => false,
         };
-        let runs_text = last.strip_suffix('c').is_some_and(|flags| is_cluster(flags));
+        let runs_text = last.strip_suffix('c').is_some_and(are_shell_flags);
         if !are_usual || !runs_text || source.starts_with(['-', '+']) {
             return Ok(None);
         }
