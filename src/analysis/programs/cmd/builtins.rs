@@ -109,7 +109,7 @@ fn builtin(
 fn delete(run: &mut Run, paths: &[Text], descends: bool) {
     for path in paths {
         let pattern = if run.is_directory(path) { path.child(&"*".into()) } else { path.clone() };
-        let files = if descends && pattern.is_known() {
+        let files = if descends && pattern.is_known() && run.exists(&pattern.parent()) {
             tools::below(run, &pattern, false)
         } else {
             native::matching(run, &pattern)

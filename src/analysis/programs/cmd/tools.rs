@@ -197,7 +197,7 @@ pub(in crate::analysis::programs) fn certutil(run: &mut Run, raw: &Args) {
     }
 }
 
-/// `msiexec` runs the installer that it is given.
+/// `msiexec` and `mshta` run the file that they are given.
 pub(in crate::analysis::programs) fn msiexec(run: &mut Run, raw: &Args) {
     for word in &raw.operands {
         if word.has_scheme() {

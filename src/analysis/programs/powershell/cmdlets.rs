@@ -14,7 +14,7 @@ static TABLE: &str = include_str!("cmdlets.txt");
 const CATALOGUE_SECTION: &str = "PowerShell";
 /// The verbs by which a name that is not listed is known to be a cmdlet's.
 const VERBS: &str = "add backup clear close connect convert convertfrom convertto copy disable \
-    disconnect dismount enable enter exit expand export find format get grant import initialize \
+    disconnect dismount drop enable enter exit expand export find format get grant import initialize \
     install invoke lock mount move new open optimize out publish read receive register remove rename \
     repair reset resize resolve restart restore resume revoke save search select send set show start \
     stop suspend sync test unblock uninstall unlock unpublish unregister update use wait write";
@@ -32,7 +32,7 @@ pub(super) enum Action {
     JoinPath, SplitPath, TemporaryFile, Folder, Location, Enter, Push, Pop, SetVariable,
     GetVariable, Alias, GetEnvironment, SetEnvironment, Expand,
     // On code, programs and the network.
-    Evaluate, Compile, Invoke, Import, Start, New, Command, Processes, Stop, Sql, Request, Mail,
+    Evaluate, Compile, Invoke, Import, Start, Line, New, Command, Processes, Stop, Sql, Request, Mail,
     /// Tells something of the machine that is no secret and no path.
     Report,
     /// Nothing is known of it but its hazards.
@@ -231,7 +231,7 @@ fn words_of(name: &Text, arguments: &[Given]) -> Vec<Text> {
 fn hazards(run: &mut Run, words: &[Text]) -> Option<Stream> {
     let plain = |word: &Text| match word.strip_prefix('-') {
         Some(name) => word.with(name.to_lowercase()).prefixed("--"),
-        None => word.with(word.replace("\\", "/")),
+        None => word.with(word.replace("\\", "/").trim_end_matches('/')),
     };
     catalogue::consult(
         run,

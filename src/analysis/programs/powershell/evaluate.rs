@@ -12,7 +12,7 @@ const PLAIN_METHODS: &str = "isnullorempty isnullorwhitespace ismatch containske
     tryparse shouldprocess";
 /// Types that act on files, the network or processes. A call that the table lacks is not passed.
 const ACTING_TYPES: &str = "io.file io.directory io.compression.zipfile diagnostics.process \
-    microsoft.visualbasic.fileio.filesystem";
+    microsoft.visualbasic.fileio.filesystem scripting.filesystemobject";
 /// Methods that run code which is given as text, or change what a file is.
 const ACTING_METHODS: &str = "invokescript addscript newscriptblock invokemember";
 
@@ -107,8 +107,10 @@ impl Session<'_, '_> {
             "void" => Value::Null,
             "bool" | "boolean" | "switch" => value.truth().into(),
             "string" => self.spelled(&value).text().into(),
-            "int" | "long" | "double" => value.number().map_or_else(Value::plain, Value::Number),
-            "char" => Value::made_from([&value]),
+            "int" | "long" | "double" if value.text().source.held.is_empty() => {
+                value.number().map_or_else(Value::plain, Value::Number)
+            }
+            "int" | "long" | "double" | "char" => Value::made_from([&value]),
             "io.fileinfo" | "io.directoryinfo" => self.acting(|run| {
                 value.map(&mut |it| {
                     Value::Item(Rc::new(run.state.cwd.child(&native::path(run, &it.text()))))
@@ -185,6 +187,11 @@ impl Session<'_, '_> {
                     self.collect(|session| session.call(block, arguments, None, true)),
                 );
             }
+            (_, "getnetworkcredential", _) => {
+                let mut password = Text::unknown();
+                password.source = Provenance::secret("the password of a credential".to_owned());
+                return Value::table([("password".into(), password.into())]);
+            }
             (Value::Table(_), "getenumerator", _) => return members::pairs(owner),
             (_, "getenumerator" | "getnewclosure" | "toarray" | "clone", _) => {
                 return owner.clone();
@@ -237,7 +244,7 @@ impl Session<'_, '_> {
         if let Some(cmdlet) = cmdlets::find(&format!("[{owner}]::{name}")) {
             return self.dotnet(&cmdlet, arguments);
         }
-        if among(ACTING_TYPES, owner) && !name.starts_with("get") && name != "exists" {
+        if among(ACTING_TYPES, owner) && !name.starts_with("get") && !name.ends_with("exists") {
             self.shell.opaque("it makes a .NET call that is not known");
         }
         let arguments: Vec<_> = arguments.iter().map(|it| self.spelled(it)).collect();
@@ -258,6 +265,9 @@ impl Session<'_, '_> {
             }
             (_, "new", _) if owner.starts_with("collections.") && owner.contains("list") => {
                 Value::list(Value::of(arguments).elements().to_vec())
+            }
+            ("diagnostics.processstartinfo", "new", _) => {
+                Value::table(["filename", "arguments"].map(Text::from).into_iter().zip(arguments))
             }
             ("datetime" | "guid" | "math" | "timespan", ..) => Value::plain(),
             _ if among(PLAIN_METHODS, name) => Value::plain(),

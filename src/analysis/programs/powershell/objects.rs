@@ -60,11 +60,18 @@ impl Session<'_, '_> {
                 Value::table(keys.map(|key| (key.into(), name.clone()))).maybe()
             }
             Action::New => {
+                if let Some(class) = call.text("comobject") {
+                    return Value::Type(class.keyword().to_lowercase().into());
+                }
                 let name = type_name(call.text("typename").unwrap_or_default().keyword());
                 let arguments = call.get("argumentlist").map_or(&[][..], Value::elements).to_vec();
                 call.get("property")
                     .cloned()
                     .unwrap_or_else(|| self.static_method(&name, "new", arguments))
+            }
+            Action::Line => {
+                let line = self.whole(&call.subject("command"));
+                self.acting(|run| native::tool(run, "cmd", &["/c".into(), line], None)).into()
             }
             Action::Start => self.start_process(call),
             Action::Processes
@@ -211,10 +218,13 @@ impl Session<'_, '_> {
     }
 
     fn start_process(&mut self, call: &Call) -> Value {
-        let line = self.spelled(&call.get("argumentlist").cloned().unwrap_or_default()).joined(" ");
+        // A `ProcessStartInfo` has both the program and its arguments.
+        let given = call.subject("filepath");
+        let arguments = given.field("arguments").or(call.get("argumentlist"));
+        let line = self.spelled(&arguments.cloned().unwrap_or_default()).joined(" ");
         let outer = self.process.scope.state.cwd.clone();
         let mut printed = Stream::default();
-        for name in self.spelled(&call.subject("filepath")).texts() {
+        for name in self.spelled(given.field("filename").unwrap_or(&given)).texts() {
             printed.append(&self.acting(|run| {
                 let input = call.get("redirectstandardinput").map(|file| files::content(run, file));
                 if let Some(directory) = call.text("workingdirectory") {

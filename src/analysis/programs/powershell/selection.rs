@@ -3,6 +3,8 @@
 use std::cell::Cell;
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
+
 use super::binding::Call;
 use super::operators::{Operator, Patterns, interpolated, kept};
 use super::syntax::{Access, Block, Expr, Stage, Statement};
@@ -85,6 +87,22 @@ fn narrowed_items(items: &Stream, test: impl Fn(&Value) -> Option<bool> + 'stati
     Value::Items(Rc::new(items.clone().keep_lines(Rc::new(may_pass))))
 }
 
+/// What `-First`, `-Last` or `-Skip` leaves of a list, if one of them is given and that is known.
+fn counted(objects: &Value, call: &Call) -> Option<Value> {
+    let is_count = |name: &str| among("first last skip skiplast index", name);
+    let (name, count) = call.named.iter().filter(|(name, _)| is_count(name)).exactly_one().ok()?;
+    let all = objects.elements();
+    let count = usize::try_from(count.number()?).ok()?.min(all.len());
+    let part = match name.as_str() {
+        _ if !objects.is_exact() => return None,
+        "first" => all.split_at(count).0,
+        "skip" => all.split_at(count).1,
+        "last" => all.split_at(all.len() - count).1,
+        _ => return None,
+    };
+    Some(Value::list(part.to_vec()))
+}
+
 impl Session<'_, '_> {
     pub(super) fn for_each_object(&mut self, call: &Call) -> Value {
         let input = call.subject("inputobject");
@@ -162,7 +180,9 @@ impl Session<'_, '_> {
 
     pub(super) fn select_object(&mut self, call: &Call) -> Value {
         let mut objects = call.subject("inputobject");
-        if call.get("first last").and_then(Value::number) == Some(1) {
+        if let Some(part) = counted(&objects, call) {
+            objects = part;
+        } else if call.get("first last").and_then(Value::number) == Some(1) {
             objects = Value::either(self.spelled(&objects).leaves().into_iter().cloned());
         } else if call.get("first last skip skiplast index").is_some() {
             objects = objects.map(&mut |object| object.clone().maybe());

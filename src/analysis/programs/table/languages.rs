@@ -16,7 +16,7 @@ pub(super) const PROGRAMS: &[Entry] = &[
     ("node nodejs tsx ts-node", || program(NODE, &[]).style(Ordered).then(managers::node)),
     ("deno", || family("", &[("run", || program("c,config=read", &[]).style(Ordered).then(interpreters::node)),
         ("eval", || program("", &[]).then(interpreters::javascript)), ("publish", || program("", &[]))])),
-    ("pwsh powershell", || program("", &[]).style(Raw).then(powershell::launch)),
+    ("pwsh powershell PowerShell Powershell", || program("", &[]).style(Raw).then(powershell::launch)),
     ("perl", || program("e,E= i=attached I= M=attached m=attached F=attached x=attached C=attached", &[]).style(Ordered).then(interpreters::other)),
     ("ruby", || program("e= i=attached I= r= F=attached C=cd", &[]).style(Ordered).then(interpreters::other)),
     ("php", || program("e,r= d= c=read S= t=", &[]).style(Ordered).then(interpreters::php)),

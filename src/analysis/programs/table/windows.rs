@@ -5,12 +5,12 @@ use super::*;
 
 #[rustfmt::skip]
 pub(super) const PROGRAMS: &[Entry] = &[
-    ("cmd", || program("", &[]).style(Raw).then(cmd::launch)),
+    ("cmd CMD Cmd", || program("", &[]).style(Raw).then(cmd::launch)),
     ("findstr", || reader("", &[]).style(Raw).then(tools::findstr)),
     ("xcopy", || program("", &[]).style(Raw).then(tools::xcopy)),
     ("robocopy", || program("", &[]).style(Raw).then(tools::robocopy)),
     ("certutil", || program("", &[]).style(Raw).then(tools::certutil)),
-    ("msiexec", || program("", &[]).style(Raw).then(tools::msiexec)),
+    ("msiexec mshta", || program("", &[]).style(Raw).then(tools::msiexec)),
     ("wsl", || program("d,distribution= u,user= cd=cd e,exec unregister= export= import= t,terminate=", &[]).style(Ordered).then(tools::wsl)),
     ("where tasklist systeminfo", || reader("", &[]).style(Raw)),
     ("icacls takeown", || program("", &[]).style(Raw).then(tools::permissions)),
