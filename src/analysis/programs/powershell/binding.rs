@@ -133,17 +133,18 @@ pub(super) fn parameters(cmdlet: &Cmdlet, spelled: &str) -> Vec<(&'static str, b
         (of_paths, true),
     ];
     let common = [(COMMON, true), (COMMON_SWITCHES, false)];
-    let among_lists = |lists: &[(&'static str, bool)], fits: &dyn Fn(&str) -> bool| {
-        let all = lists
-            .iter()
-            .flat_map(|(list, takes)| list.split_ascii_whitespace().map(|it| (it, *takes)));
-        let found = all.filter(|(names, _)| names.split(',').any(fits));
-        found.map(|(names, takes_value)| (own_name(names), takes_value)).collect::<Vec<_>>()
-    };
-    let is_whole = |name: &str| name == spelled;
-    let is_short = |name: &str| name.starts_with(spelled);
-    let searches: [(&[_], &dyn Fn(&str) -> bool); 4] =
-        [(&own, &is_whole), (&common, &is_whole), (&own, &is_short), (&common, &is_short)];
-    let mut found = searches.into_iter().map(|(lists, fits)| among_lists(lists, fits));
-    found.find(|found| !found.is_empty()).unwrap_or_default()
+    for is_whole in [true, false] {
+        let fits = |name: &str| if is_whole { name == spelled } else { name.starts_with(spelled) };
+        for lists in [&own[..], &common] {
+            let mut found = Vec::new();
+            for (list, takes_value) in lists {
+                let fitting = list.split_ascii_whitespace().filter(|it| it.split(',').any(fits));
+                found.extend(fitting.map(|names| (own_name(names), *takes_value)));
+            }
+            if !found.is_empty() {
+                return found;
+            }
+        }
+    }
+    Vec::new()
 }

@@ -193,9 +193,12 @@ fn unless_many(left: &Value, outcome: Option<bool>) -> Value {
     }
 }
 
+/// A regular expression, and whether it folds case.
+type PatternKey = (String, bool);
+
 /// The regular expressions of one script, each compiled once.
 #[derive(Default)]
-pub(super) struct Patterns(RefCell<BTreeMap<(String, bool), Option<Rc<Regex>>>>);
+pub(super) struct Patterns(RefCell<BTreeMap<PatternKey, Option<Rc<Regex>>>>);
 
 impl Patterns {
     /// `None` if it is not known, or uses syntax that only .NET has.
