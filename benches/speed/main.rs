@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, clippy::panic, clippy::indexing_slicing)]
 
+mod exec;
 mod growth;
 mod library;
 mod process;
@@ -12,11 +13,12 @@ mod timer;
 #[path = "../../tests/suite/world.rs"]
 mod world;
 
-const PARTS: [(&str, fn()); 4] = [
+const PARTS: [(&str, fn()); 5] = [
     ("library", library::report),
     ("process", process::report),
     ("growth", growth::report),
     ("scale", scale::report),
+    ("exec", exec::report),
 ];
 
 fn main() {

@@ -47,7 +47,7 @@ fn compare(label: &str, world: &World, args: &[&str], payload: &str) {
     println!("{label:<36}{time:>10.1?}{status:>12.1?}{ratio:>7.2}x");
 }
 
-fn repository() -> World {
+pub fn repository() -> World {
     let world = World::furnished();
     assert_eq!(world.weave(&["policy", "init"]).code, 0);
     for n in 0..FILES {

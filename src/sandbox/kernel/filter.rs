@@ -3,6 +3,7 @@
 
 use std::mem::offset_of;
 
+use itertools::Itertools;
 use libc::{
     BPF_ABS, BPF_ALU, BPF_AND, BPF_JA, BPF_JEQ, BPF_JGE, BPF_JMP, BPF_LD, BPF_RET, BPF_W,
     seccomp_data, sock_filter,
@@ -48,9 +49,9 @@ impl From<Action> for Rule {
 
 pub(super) fn compile(rule_for: impl Fn(i64) -> Rule) -> Vec<sock_filter> {
     let unknown = Action::Fail(libc::ENOSYS);
-    let mut ranges: Vec<_> = (0..=NEWEST_CALL).map(|call| (call, rule_for(call.into()))).collect();
-    ranges.push((NEWEST_CALL + 1, unknown.into()));
-    ranges.dedup_by(|next, first| next.1 == first.1);
+    let known = (0..=NEWEST_CALL).map(|call| (call, rule_for(call.into())));
+    let all = known.chain([(NEWEST_CALL + 1, unknown.into())]);
+    let ranges: Vec<_> = all.dedup_by(|first, next| first.1 == next.1).collect();
 
     let mut code = vec![
         load(offset_of!(seccomp_data, arch)),

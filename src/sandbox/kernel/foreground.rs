@@ -1,24 +1,23 @@
 //! The process that the user started. It stands for the command: it passes signals on, stops when the
 //! command stops, and ends as the command ended.
 
-use std::fs::File;
 use std::io::{self, PipeReader, PipeWriter, Read, Write};
-use std::os::fd::AsRawFd;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, ExitStatus};
 
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::process::{DumpableBehavior, Pid, getpid, set_dumpable_behavior};
 
-use super::lacking;
 use super::launch::{self, Foreground};
 use super::sys::{self, Reaction, Signals};
+use super::{lacking, streams};
 use crate::sandbox::{Arbiter, Failure};
 
-/// Runs the command to the end of its own process. This process must have one thread.
+/// Runs the command to the end of its own process. This process must have one thread, and keeps only
+/// standard error of the descriptors that it was started with.
 pub(crate) fn run(command: Command, arbiter: &dyn Arbiter) -> Result<ExitStatus, Failure> {
     super::check()?;
-    let _placeholders = fill_closed_streams().map_err(|error| lacking("/dev/null", error))?;
+    let _placeholders = streams::fill_closed().map_err(|error| lacking("/dev/null", error))?;
     let blocked = Signals::all().block_exactly();
     let outcome = start(command, arbiter, blocked);
     blocked.block_exactly();
@@ -34,18 +33,6 @@ pub(crate) fn exit_code(status: ExitStatus) -> u8 {
     128 + signal as u8
 }
 
-/// Keeps pipes of ours from taking the numbers of streams that the caller closed.
-fn fill_closed_streams() -> io::Result<Vec<File>> {
-    let mut placeholders = Vec::new();
-    loop {
-        let file = File::open("/dev/null")?;
-        if file.as_raw_fd() > libc::STDERR_FILENO {
-            return Ok(placeholders);
-        }
-        placeholders.push(file);
-    }
-}
-
 fn start(command: Command, arbiter: &dyn Arbiter, blocked: Signals) -> Result<ExitStatus, Failure> {
     let pipe = || io::pipe().map_err(|error| lacking("a pipe", error));
     let ((reports, report), (signals, signal)) = (pipe()?, pipe()?);
@@ -55,6 +42,7 @@ fn start(command: Command, arbiter: &dyn Arbiter, blocked: Signals) -> Result<Ex
         launch::supervise(command, arbiter, Foreground { pid, blocked, signals, report })
     };
     drop((command, report, signals));
+    streams::release_all_but_errors();
     pass_signals_on(supervisor, &reports, &signal).map_err(|error| lacking("signalfd", error))?;
     read_report(reports)
 }

@@ -2,7 +2,6 @@
 //!
 //! It is an ancestor of them all, orphans included, since Yama lets only an ancestor read a process.
 
-use std::fs::{self, File};
 use std::io::{self, PipeReader, PipeWriter, Read, Write};
 use std::os::fd::RawFd;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
@@ -12,13 +11,12 @@ use std::thread;
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::{Errno, retry_on_intr};
 use rustix::process::{self, Pid, PidfdFlags, PidfdGetfdFlags, WaitOptions};
-use rustix::stdio;
 
 use super::foreground::{read_report, write_report};
 use super::identity::Identity;
 use super::supervisor::Supervisor;
 use super::sys::{self, Listener, Reaction, Signals};
-use super::{domains, filter, lacking, rules};
+use super::{domains, filter, lacking, rules, streams};
 use crate::sandbox::{Arbiter, Failure, Interests};
 
 /// Every kind of child of the main thread, which also adopts the orphans. A child that the arbiter
@@ -153,11 +151,7 @@ fn see_through(child: Child, arbiter: &dyn Arbiter, foreground: Foreground) -> !
     // So that `pkill weave` reaches the command through the foreground process, and spares this one.
     let _ = rustix::thread::set_name(c"ward-supervisor");
     arbiter.command_started();
-    let null = File::options().read(true).write(true).open("/dev/null");
-    if let Ok(null) = &null {
-        let _ = (stdio::dup2_stdin(null), stdio::dup2_stdout(null));
-    }
-    close_inherited();
+    streams::release_all_but_errors();
 
     let ended = follow(child.pid, &foreground).map_err(|error| lacking("signalfd", error));
     let outcome = match read_report(child.report) {
@@ -165,9 +159,7 @@ fn see_through(child: Child, arbiter: &dyn Arbiter, foreground: Foreground) -> !
         not_started => not_started,
     };
     arbiter.command_ended();
-    if let Ok(null) = &null {
-        let _ = stdio::dup2_stderr(null);
-    }
+    streams::release_errors();
     // Background jobs must not lose their supervisor with the caller's process group or terminal.
     let _ = (process::setsid(), process::chdir("/"));
     write_report(&foreground.report, &outcome);
@@ -176,15 +168,6 @@ fn see_through(child: Child, arbiter: &dyn Arbiter, foreground: Foreground) -> !
     while retry_on_intr(|| process::wait(OURS)).is_ok() {}
     arbiter.all_ended();
     sys::exit(0)
-}
-
-/// Whoever reads the other end of an inherited pipe waits for the command, not for the supervisor.
-fn close_inherited() {
-    let Ok(entries) = fs::read_dir("/proc/self/fd") else { return };
-    let numbers = entries.flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok());
-    for fd in numbers.filter(|fd| *fd > libc::STDERR_FILENO) {
-        sys::close_if_inherited(fd);
-    }
 }
 
 /// Keeps the command and the foreground process in step until the command ends.

@@ -8,11 +8,11 @@ use rustix::net::{RecvFlags, SocketType, recvfrom};
 
 use super::caller::Caller;
 use super::calls::{Buffer, Incoming, Outgoing, Pointer};
-use super::limits::{CONTROL_BYTES, DATAGRAM_BYTES, STREAM_STEP_BYTES};
 use super::sockets::{self, Destination, Socket};
 use super::supervisor::Reply;
 use super::sys;
 use super::waiting::patiently;
+use crate::system::limits::exec::{CONTROL_BYTES, DATAGRAM_BYTES, STREAM_STEP_BYTES};
 
 /// The layout of `msghdr`, `mmsghdr` and `cmsghdr` on 64-bit Linux.
 const ADDRESS_LENGTH_AT: u64 = 8;

@@ -93,6 +93,9 @@ fn open_or_create(
     last: LastLink,
     request: Request,
 ) -> Result<OwnedFd> {
+    if name.text.ends_with(b"/") {
+        return name.entry(caller).and(Err(Errno::ISDIR));
+    }
     // Each further round means that another process made the file just now, and removed it again.
     for _ in 0..LINKS {
         let renames = caller.supervisor.hold_renames();

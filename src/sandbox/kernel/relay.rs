@@ -14,9 +14,9 @@ use rustix::io::{Errno, Result};
 use rustix::net::SocketType;
 
 use super::dns::{self, Query, ResolverSettings};
-use super::limits::LOOKUP_TIME;
 use super::sockets::Socket;
 use crate::sandbox::{Access, Arbiter, Process};
+use crate::system::limits::exec::LOOKUP_TIME;
 use crate::system::locked;
 
 /// Nothing is read, opened or started until the command first needs it.

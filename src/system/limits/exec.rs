@@ -23,3 +23,14 @@ pub(crate) const RELEASED_BYTES: usize = 4;
 /// The call that a harness is about to run has just been logged. If it lies further back, the
 /// project is taken from the harness's process.
 pub(crate) const RECENT_LOG: Cap = Cap::bytes(128 << 10, "it is not in the last {} of the log");
+
+// What the supervisor copies and waits for.
+
+/// A longer datagram fails with `EMSGSIZE`. The kernel's own default is a twentieth of this.
+pub(crate) const DATAGRAM_BYTES: usize = 4 << 20;
+/// More control data in one message fails with `ENOBUFS`, as it does under the kernel's default.
+pub(crate) const CONTROL_BYTES: usize = 128 << 10;
+/// A longer write to a stream is copied and sent in pieces of this size.
+pub(crate) const STREAM_STEP_BYTES: usize = 256 << 10;
+/// Resolvers have given up on a name server by then, and asked again.
+pub(crate) const LOOKUP_TIME: Duration = Duration::from_secs(10);

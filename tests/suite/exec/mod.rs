@@ -6,9 +6,15 @@ mod command;
 mod differential;
 mod git;
 mod harnesses;
+mod kernel;
 mod masking;
 mod network;
+mod process;
 mod rules;
+mod users;
+mod work;
+
+use std::time::{Duration, Instant};
 
 use crate::world::{Run, World};
 
@@ -43,6 +49,16 @@ fn coding() -> World {
     world.write("project/.env", format!("PORT=8000\nAPI_KEY={SECRET}\n"));
     world.write(".ssh/id_rsa", format!("{SECRET}\n"));
     world
+}
+
+/// For what a process does that is no child of the test.
+#[track_caller]
+fn wait_until(holds: impl Fn() -> bool) {
+    let start = Instant::now();
+    while !holds() {
+        assert!(start.elapsed() < Duration::from_secs(60), "it never happened");
+        std::thread::sleep(Duration::from_millis(10));
+    }
 }
 
 fn refusals(run: &Run) -> Vec<&str> {
