@@ -106,11 +106,15 @@ impl Output {
 
     /// Masks the values in a secret file from now on. The error says why that cannot be done.
     pub(super) fn withhold(&self, file: &Path) -> Result<(), String> {
+        let metadata = match file.metadata() {
+            // The same call makes it, as `mkstemp` does, so it holds nothing yet.
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
+            metadata => metadata.map_err(|error| error.to_string())?,
+        };
         if self.streams.get().is_some_and(|streams| streams.has_gap) {
             return Err(NOT_RELAYED.to_owned());
         }
         // A secret manager's pipe cannot be read twice.
-        let metadata = file.metadata().map_err(|error| error.to_string())?;
         if self.relays().next().is_none() || !metadata.is_file() {
             return Ok(());
         }

@@ -57,9 +57,10 @@ fn python_makes_an_environment_and_tests_in_parallel(
     #[values(User::Current, User::Ordinary)] user: User,
 ) {
     let world = coding();
-    let test = "import multiprocessing, unittest
+    let test = "import multiprocessing, tempfile, unittest
 class Test(unittest.TestCase):
     def test(self):
+        tempfile.NamedTemporaryFile(suffix='cacert.pem').close()
         with multiprocessing.Manager() as manager, multiprocessing.Pool(2) as pool:
             self.assertEqual(pool.map(abs, manager.list([-1])), [1])";
     world.write("project/test_pool.py", test);
