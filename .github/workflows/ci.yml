@@ -18,8 +18,23 @@ jobs:
         run: |
           rustup toolchain install 1.95.0 --profile minimal --component clippy,rustfmt
           rustup default 1.95.0
+          rustup target add x86_64-pc-windows-gnu aarch64-apple-darwin
       - name: Let the live tests enter a user namespace
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - name: Install strace, which injects faults into the undo store
         run: sudo apt-get update && sudo apt-get install --yes strace
       - run: .ci/run
+
+  # The tests that need Linux or Unix leave themselves out.
+  test:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [macos-15, windows-2025]
+    runs-on: ${{ matrix.os }}
+    steps:
+      - name: Keep the line ends that the tests compare
+        run: git config --global core.autocrlf false
+      - uses: actions/checkout@v5
+      - run: rustup toolchain install 1.95.0 --profile minimal
+      - run: cargo +1.95.0 test --locked --no-fail-fast
