@@ -1,7 +1,9 @@
 //! Python and JavaScript that a shell command runs.
 
+#[cfg(target_os = "linux")]
 use std::ffi::OsStr;
 use std::fs;
+#[cfg(target_os = "linux")]
 use std::os::unix::ffi::OsStrExt;
 
 use proptest::prelude::*;

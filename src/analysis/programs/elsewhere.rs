@@ -153,11 +153,19 @@ fn mount(run: &Run, given: &Text) -> (Mount, bool) {
     let field = |names: &[&str]| {
         fields.iter().find_map(|field| names.iter().find_map(|name| field.strip_prefix(*name)))
     };
-    let mut parts = given.split(':').into_iter();
+    // Spelled as in Git Bash, a drive has no colon.
+    let parts = match given.split_once(':') {
+        Some((drive, rest)) if run.shell.starts_at_drive(given) => {
+            Sketch::from("/").and(drive).and(rest.replace("\\", "/")).split(':')
+        }
+        _ => given.split(':'),
+    };
+    let mut parts = parts.into_iter();
     let source = given.with(field(&["source=", "src="]).or(parts.next()).unwrap_or(given.into()));
     let target = given
         .with(field(&["target=", "dst=", "destination="]).or(parts.next()).unwrap_or_default());
-    let is_local = source.starts_with(['/', '.']) && matches!(run.shell.site, Site::Here);
+    let is_local = (source.starts_with(['/', '.']) || source.has_root())
+        && matches!(run.shell.site, Site::Here);
     let source = if is_local { run.spelled_out(&source) } else { source };
     let is_written =
         !target.is_empty() && !given.split([':', ',']).iter().any(|it| among("ro readonly", it));

@@ -24,6 +24,9 @@ pub(super) fn location(run: &mut Run, word: &Text) -> Option<Text> {
     if word.has_scheme() {
         return if word.starts_with("file:") { None } else { Some(connect(run, "", word, None)) };
     }
+    if run.shell.starts_at_drive(word) {
+        return None;
+    }
     let (host, path) =
         word.pair(':').filter(|(host, _)| !host.is_empty() && !host.contains('/'))?;
     let start = Sketch::from(if path.starts_with(':') { "rsync://" } else { "ssh://" });

@@ -110,6 +110,12 @@ impl Shell<'_> {
         self.host.os().is_windows() && !self.mode.remote
     }
 
+    /// Whether `word` starts like `C:/`, whose colon then separates nothing.
+    pub(crate) fn starts_at_drive(&self, word: &Sketch) -> bool {
+        self.is_on_windows()
+            && matches!(word.start().as_bytes(), [letter, b':', b'/' | b'\\', ..] if letter.is_ascii_alphabetic())
+    }
+
     /// On Windows, `word` with `/` between its names and its root in the one form.
     pub(super) fn respelled(&self, word: Text, state: &ShellState) -> Text {
         if !self.is_on_windows() {

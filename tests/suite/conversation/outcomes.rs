@@ -5,7 +5,6 @@ use std::fs;
 use rstest::rstest;
 use serde_json::{Value, json};
 
-use super::approvals::{approve, id_in};
 use super::world;
 use crate::world::World;
 
@@ -39,8 +38,11 @@ fn the_event_after_a_call_shows_that_it_ran(#[values(true, false)] has_ids: bool
     assert!(stats.contains("Of the 2 that were asked about, 1 then ran"), "{stats}");
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn so_does_an_approval_that_is_used() {
+    use super::approvals::{approve, id_in};
+
     let world = world(MAKE_ASKS);
     let make = || world.before_in("codex", &world.shell_call("make"));
     approve(&world, &id_in(&make()), "y\n");

@@ -83,9 +83,15 @@ pub(in super::super) fn make(run: &mut Run, args: &Args) {
     let Some(directory) = run.task_directory([]) else { return };
     let mut files: Vec<PathBuf> =
         args.values("f").filter_map(Text::as_path).map(Into::into).collect();
+    // Where both names find one file, a command has most likely written it as `Makefile`.
+    let os = run.shell.host.os();
+    let names = if os.is_windows() || os.is_macos() {
+        "GNUmakefile Makefile makefile"
+    } else {
+        "GNUmakefile makefile Makefile"
+    };
     if !args.has("f")
-        && let Some(usual) =
-            manifest::first_in(run.shell, &directory, "GNUmakefile makefile Makefile")
+        && let Some(usual) = manifest::first_in(run.shell, &directory, names)
     {
         run.read(&usual.as_path().into());
         files.extend(usual.file_name().map(PathBuf::from));
