@@ -37,6 +37,8 @@ fn cases() -> Vec<Case> {
     cases.retain(|case| {
         case.requests.is_empty()
             && case.effects().next().is_some()
+            // It would wait for ever for a file that it is refused.
+            && !(case.command.contains("sleep") && case.command.contains("; do "))
             && !reaches_out.is_match(&own.replace_all(&case.command, "HERE"))
     });
     cases
