@@ -84,7 +84,8 @@ impl Output {
     }
 
     pub(super) fn start(&self) {
-        for relay in self.relays().cloned() {
+        for relay in self.relays() {
+            let relay = Arc::clone(relay);
             if let Err(error) = thread::Builder::new().spawn(move || relay.pump()) {
                 self.tell(&format!("weave: output is held back until the command ends: {error}"));
             }
