@@ -22,6 +22,7 @@ const PACKED_RELOCATIONS_SINCE: (u32, u32) = (2, 36);
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
     println!("cargo::rerun-if-env-changed=WEAVE_LINK");
+    println!("cargo::rustc-check-cfg=cfg(static_start)");
     let var = |name| env::var(name).unwrap_or_default();
     let wanted = var("PROFILE") == "release"
         && var("TARGET") == "x86_64-unknown-linux-gnu"
@@ -46,6 +47,8 @@ fn main() -> io::Result<()> {
     for flag in [&format!("-L{}", dir.display()), "-static-pie"] {
         println!("cargo::rustc-link-arg-bins={flag}");
     }
+    println!("cargo::rustc-cfg=static_start");
+    println!("cargo::rustc-link-arg-bins=-Wl,--entry=weave_start");
     // A short list of the addresses to adjust spares each start half a megabyte of reading.
     if glibc_version().is_some_and(|version| version >= PACKED_RELOCATIONS_SINCE) {
         println!("cargo::rustc-link-arg-bins=-Wl,-z,pack-relative-relocs");
