@@ -12,14 +12,8 @@ pub(crate) fn await_file_clock(longest: Duration) {
 }
 
 #[cfg(target_os = "linux")]
-#[expect(unsafe_code, reason = "the standard library does not read the coarse clock")]
 fn file_clock() -> Option<SystemTime> {
-    let mut time = std::mem::MaybeUninit::<libc::timespec>::zeroed();
-    // SAFETY: the pointer is to room for one `timespec`, for which zeros are a valid value too.
-    let time = unsafe {
-        libc::clock_gettime(libc::CLOCK_REALTIME_COARSE, time.as_mut_ptr());
-        time.assume_init()
-    };
+    let time = rustix::time::clock_gettime(rustix::time::ClockId::RealtimeCoarse);
     let age = Duration::new(time.tv_sec.try_into().ok()?, time.tv_nsec.try_into().ok()?);
     SystemTime::UNIX_EPOCH.checked_add(age)
 }

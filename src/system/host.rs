@@ -26,7 +26,10 @@ impl Host {
         let vars = std::env::vars_os()
             .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
             .collect();
-        let home = std::env::home_dir().unwrap_or_else(|| PathBuf::from("/"));
+        // On Windows `dirs` asks the system, whereas the harnesses go by this variable.
+        let profile = if cfg!(windows) { std::env::var_os("USERPROFILE") } else { None };
+        let home = profile.map(PathBuf::from).or_else(dirs::home_dir);
+        let home = home.unwrap_or_else(|| PathBuf::from("/"));
         Self { home, vars: Arc::new(vars), ignored: Vec::new() }
     }
 
