@@ -21,8 +21,6 @@ jobs:
           rustup target add x86_64-pc-windows-gnu aarch64-apple-darwin
       - name: Let the live tests enter a user namespace
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
-      - name: Install strace, which injects faults into the undo store
-        run: sudo apt-get update && sudo apt-get install --yes strace
       - run: .ci/run
 
   # The tests that need Linux or Unix leave themselves out.

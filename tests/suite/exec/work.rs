@@ -8,10 +8,11 @@ use super::users::User;
 use super::{assert_passes, coding};
 use crate::world::{Run, World};
 
-/// Whether this user can run the tool at all, which may be missing or lie in another's home.
+/// Whether this user can run the tool at all. Only a tool in another's home may be out of reach.
 fn has(user: User, world: &World, trial: &str) -> bool {
     let works = Run::of(user.command(world, "sh").args(["-c", trial]), "").code == 0;
     if !works {
+        assert!(matches!(user, User::Ordinary), "this test needs `{trial}` to work");
         eprintln!("skipped: `{trial}` fails");
     }
     works
@@ -78,15 +79,9 @@ fn git_commits_with_a_hook(#[values(User::Current, User::Ordinary)] user: User) 
 }
 
 #[test]
+#[ignore = "needs OpenSSH's server; .ci/run installs it and runs this"]
 fn git_pushes_over_ssh() {
     let (world, user) = (coding(), User::Current);
-    if !has(
-        user,
-        &world,
-        "ssh -V && ls /usr/sbin/sshd && id -un && { [ $(id -u) != 0 ] || unshare -m true; }",
-    ) {
-        return;
-    }
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let port = listener.local_addr().unwrap().port();
     let set_up = format!(
