@@ -11,7 +11,7 @@ pub(crate) const AT_TURN_END_TIME: Duration = Duration::from_secs(500);
 pub(crate) const GRACE: Duration = Duration::from_millis(200);
 
 /// The end of a check's output that is kept and masked. The model is told that the rest is cut.
-pub(crate) const KEPT_BYTES: usize = 256 << 10;
+pub(crate) const KEPT_BYTES: usize = 64 << 10;
 /// What the model gets of that.
 pub(crate) const OUTPUT_CHARS: usize = 4000;
 /// The output of all the checks of one event, which share it, or all its notes, of which the rest
