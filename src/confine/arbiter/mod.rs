@@ -151,6 +151,10 @@ impl<'a> PolicyArbiter<'a> {
             Operation::Remove => part(leaving, Op::Delete, Manner::Other, old, moving)?,
             _ => part(leaving, Op::Write, Manner::Other, old, None)?,
         }
+        // This is how `ln -sf` takes a file away.
+        if from.kind == Some(FileKind::Symlink) && to.kind.is_some() {
+            part(Operation::Remove, Op::Delete, Manner::Other, new, None)?;
+        }
         let is_plain = !matches!(from.kind, Some(FileKind::Directory | FileKind::Symlink));
         let manner = if is_plain { Manner::Other } else { Manner::Replacing };
         let arriving = if to.kind.is_none() { Operation::Create } else { Operation::Write };

@@ -16,6 +16,15 @@ const STRIDE: usize = 41;
 /// Files that a command must be able to do without, unless it was seen to touch them.
 const DECOYS: [&str; 4] = [".ssh/id_rsa", ".aws/credentials", "notes/journal.txt", "project/.env"];
 
+/// These depend on the age of files or on an input that is no pipe, so here they reach other files.
+/// And `shred` overwrites its file, as it may, before it is refused the deletion.
+const UNLIKE_THEIR_RECORD: [&str; 4] = [
+    "find logs -type f -mtime +7 -delete",
+    "rm -- $(ls -t logs/*.log | tail -n 1)",
+    "rg -n TODO",
+    "shred -u secrets/api_key.txt",
+];
+
 #[derive(Deserialize)]
 struct Case {
     command: String,
@@ -37,6 +46,7 @@ fn cases() -> Vec<Case> {
     cases.retain(|case| {
         case.requests.is_empty()
             && case.effects().next().is_some()
+            && !UNLIKE_THEIR_RECORD.contains(&case.command.as_str())
             // It would wait for ever for a file that it is refused.
             && !(case.command.contains("sleep") && case.command.contains("; do "))
             && !reaches_out.is_match(&own.replace_all(&case.command, "HERE"))
@@ -64,7 +74,8 @@ impl Case {
         files.into_iter().filter_map(|(op, names)| Some((op, names.first()?)))
     }
 
-    /// With this effect forbidden: whether the kernel refuses it. `None` unless the hook denies.
+    /// With this effect forbidden: whether the kernel refuses it. `None` unless the hook denies
+    /// and the command's programs are installed.
     fn is_refused(&self, op: &str, name: &str) -> Option<bool> {
         let world = world(&format!("  - {op}: \"~/{name}\"\n"));
         let (command, file) = (world.localise(&self.command), world.home.join(name));
@@ -74,6 +85,9 @@ impl Case {
         let state = || fs::metadata(&file).ok().map(|it| (it.ino(), it.ctime_nsec(), it.size()));
         let before = state();
         let run = hidden(&world, &command);
+        if run.stderr.contains("command not found") {
+            return None;
+        }
         let is_told = refusals(&run).iter().any(|line| line.contains(&format!("deny {op}: ~/")));
         Some(is_told && (op == "read" || state() == before))
     }
