@@ -181,15 +181,24 @@ fn follow(command: Pid, foreground: &Foreground) -> io::Result<ExitStatus> {
         }
     };
     let mut foreground_lives = true;
+    let (mut stopped_by, mut passed_on) = (None, None);
     loop {
         while let Some((pid, status)) = process::wait(changes)? {
             if pid != command {
                 continue;
             }
-            mirror(status.stopping_signal().unwrap_or(libc::SIGCONT));
+            (stopped_by, passed_on) = (status.stopping_signal(), None);
+            mirror(stopped_by.unwrap_or(libc::SIGCONT));
             if status.exited() || status.signaled() {
                 return Ok(ExitStatus::from_raw(status.as_raw()));
             }
+        }
+        // Ctrl-Z reaches both. If the command stopped before the foreground process had read its
+        // own signal, the mirrored one merged with that, and has come back here.
+        if let Some(signal) = passed_on.take()
+            && stopped_by == Some(signal)
+        {
+            mirror(signal);
         }
         let mut ready = vec![PollFd::new(&children, PollFlags::IN)];
         if foreground_lives {
@@ -200,7 +209,9 @@ fn follow(command: Pid, foreground: &Foreground) -> io::Result<ExitStatus> {
         if ready.get(1).is_some_and(|signals| !signals.revents().is_empty()) {
             let mut signal = [0];
             foreground_lives = (&foreground.signals).read(&mut signal)? > 0;
-            pass_on(command, if foreground_lives { signal[0].into() } else { libc::SIGKILL });
+            let signal = if foreground_lives { signal[0].into() } else { libc::SIGKILL };
+            pass_on(command, signal);
+            passed_on = Some(signal);
         }
     }
 }

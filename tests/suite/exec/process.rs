@@ -25,8 +25,9 @@ struct Job {
 
 impl Job {
     fn start(world: &World, line: &str) -> Self {
-        let mut command = world.command(WEAVE);
-        command.args(["exec", "-c", line]).process_group(0);
+        // A test run in the background starts with some signals ignored.
+        let mut command = world.command("env");
+        command.args(["--default-signal", WEAVE, "exec", "-c", line]).process_group(0);
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         Self { output: BufReader::new(child.stdout.take().unwrap()), child }
     }
@@ -80,6 +81,8 @@ fn it_stops_and_goes_on_with_the_command(
     let mut job = Job::start(&world, "echo; read -r");
     job.line();
     send(job.pid(), Signal::TSTP).unwrap();
+    let stat = format!("/proc/{}/stat", job.child.id());
+    wait_until(|| std::fs::read_to_string(&stat).unwrap().contains(") T "));
     let (_, status) = waitpid(Some(job.pid()), WaitOptions::UNTRACED).unwrap().unwrap();
     assert_eq!(status.stopping_signal(), Some(Signal::TSTP.as_raw()));
     send(job.pid(), Signal::CONT).unwrap();
