@@ -13,26 +13,38 @@ extern "C" fn main() -> std::ffi::c_int {
     std::process::exit(weave_ward::cli::run().into())
 }
 
-/// Where a binary that `build.rs` links statically starts. The C library first adjusts each pointer
-/// in the data to the random address, and would take a page fault for each of a hundred pages. One
-/// `madvise(MADV_POPULATE_WRITE)` brings them all in. A kernel that refuses it changes nothing.
+/// Where a binary that `build.rs` links statically starts. It gives the kernel two hints, and one
+/// that is refused changes nothing.
 #[cfg(all(static_start, not(test)))]
-#[allow(unsafe_code, reason = "no Rust code can run before the pointers are adjusted")]
+#[allow(unsafe_code, reason = "no Rust code can run before the pointers in the data are adjusted")]
 #[unsafe(no_mangle)]
+// After all other code, since what lies around it is read before the first hint can count.
+#[unsafe(link_section = ".weave_start")]
 #[unsafe(naked)]
 extern "C" fn weave_start() -> ! {
-    // `_start` takes the stack and `rdx` from the kernel, so both are left as they are.
     std::arch::naked_asm!(
+        // `_start` takes the stack and `rdx` from the kernel, so both are left as they are.
         "mov r8, rdx",
+        // Code that has left the page cache comes back in large pieces, which are quicker to map.
+        "lea rdi, [rip + __ehdr_start]",
+        "lea rsi, [rip + _etext]",
+        "sub rsi, rdi",
+        "mov edx, {MADV_HUGEPAGE}",
+        "mov eax, {MADVISE}",
+        "syscall",
+        // The C library would take a fault for each of a hundred pages whose pointers it adjusts.
         "lea rdi, [rip + __init_array_start]",
         "and rdi, -4096",
         "lea rsi, [rip + _edata]",
         "sub rsi, rdi",
-        "mov edx, 23",
-        "mov eax, 28",
+        "mov edx, {MADV_POPULATE_WRITE}",
+        "mov eax, {MADVISE}",
         "syscall",
         "mov rdx, r8",
         "jmp _start",
+        MADVISE = const libc::SYS_madvise,
+        MADV_HUGEPAGE = const libc::MADV_HUGEPAGE,
+        MADV_POPULATE_WRITE = const libc::MADV_POPULATE_WRITE,
     )
 }
 
