@@ -87,15 +87,18 @@ impl Guard {
             let mut paths = vec![host.state_dir(), host.config_dir(), host.managed(SYSTEM_DIR)];
             paths.extend(policies.layers.iter().map(|layer| layer.root().to_owned()));
             paths.extend(policies.extended_files());
+            let mut patterns = vec![PathPattern::name_in_any_case(FILE_NAME, &anchor)];
             // A program that uses weave as a library is not the hook.
             if let Ok(binary) = std::env::current_exe()
                 && binary.file_stem().is_some_and(|name| name == "weave")
             {
-                paths.push(binary);
+                // Only Linux gives it with its links resolved.
+                let pattern = PathPattern::tree(&binary, &anchor);
+                let is_real = cfg!(target_os = "linux");
+                patterns.push(if is_real { pattern.already_real() } else { pattern });
             }
             // With its line gone from the file, an ignored variable would pass for the user's own.
             paths.extend(host.ignored.iter().map(|(_, file)| file.clone()));
-            let mut patterns = vec![PathPattern::name_in_any_case(FILE_NAME, &anchor)];
             patterns.extend(paths.iter().map(|path| PathPattern::tree(path, &anchor)));
             let globs = self.globs(host, |dir| !floats(dir));
             patterns.extend(globs.iter().map(|glob| PathPattern::new(glob, &anchor)));

@@ -105,6 +105,11 @@ impl PathPattern {
         Self::below(&path::normalize(root), "", true, anchor)
     }
 
+    /// The same for a pattern whose base is known to hold no link.
+    pub(crate) fn already_real(self) -> Self {
+        Self { real_base_key: self.base_key.clone().into(), ..self }
+    }
+
     /// A file of this name in any directory, whatever its letter case.
     pub(crate) fn name_in_any_case(name: &'static str, anchor: &Anchor) -> Self {
         Self { name: Some(name), ..Self::new("**/*", anchor) }

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
 use std::fs;
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
@@ -33,12 +34,14 @@ pub(crate) struct Overlay<'a> {
     /// Directories that it has unpacked a download into, whose members are not known.
     unpacked: BTreeSet<PathBuf>,
     listings: RefCell<Vec<Listing>>,
+    /// What the disk has said to each path, since a program asks about an operand several times.
+    kinds: RefCell<BTreeMap<OsString, Option<EntryKind>>>,
 }
 
 impl<'a> Overlay<'a> {
     pub(crate) fn new(budget: &'a Budget) -> Self {
-        let (made, unlinked, unpacked, listings) = Default::default();
-        Self { budget, made, unlinked, unpacked, listings }
+        let (made, unlinked, unpacked, listings, kinds) = Default::default();
+        Self { budget, made, unlinked, unpacked, listings, kinds }
     }
 
     pub(crate) fn make(&mut self, path: &Path, made: Made) {
@@ -135,12 +138,21 @@ impl<'a> Overlay<'a> {
             Some(Made::File(_)) => Some(EntryKind::File),
             Some(Made::Directory | Made::Copy(_)) => Some(EntryKind::Directory),
             Some(Made::Removed | Made::Link(_)) => None,
-            None => match fs::metadata(self.original(&path)) {
-                Ok(found) if !found.is_dir() => Some(EntryKind::File),
-                Ok(_) => Some(EntryKind::Directory),
-                Err(_) => self.made_below(&path).next().map(|_| EntryKind::Directory),
-            },
+            None => self
+                .kind_on_disk(self.original(&path))
+                .or_else(|| self.made_below(&path).next().map(|_| EntryKind::Directory)),
         }
+    }
+
+    fn kind_on_disk(&self, path: PathBuf) -> Option<EntryKind> {
+        if path.as_os_str().len() >= PATH_BYTES {
+            return None;
+        }
+        let look = |path: &OsString| {
+            let is_dir = fs::metadata(path).ok()?.is_dir();
+            Some(if is_dir { EntryKind::Directory } else { EntryKind::File })
+        };
+        *self.kinds.borrow_mut().entry(path.into()).or_insert_with_key(look)
     }
 
     pub(crate) fn exists(&self, path: &Path) -> bool {
