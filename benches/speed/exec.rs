@@ -8,7 +8,8 @@ use std::time::Duration;
 use crate::timer::{median, once};
 use crate::world::{WEAVE, World};
 
-const WRAPPERS: [&[&str]; 3] = [&[], &["bwrap", "--bind", "/", "/"], &[WEAVE, "exec", "--"]];
+/// With a plain `--bind`, which costs the same, a build cannot open `/dev/null`.
+const WRAPPERS: [&[&str]; 3] = [&[], &["bwrap", "--dev-bind", "/", "/"], &[WEAVE, "exec", "--"]];
 const CRATES: usize = 8;
 const FUNCTIONS: usize = 20;
 
