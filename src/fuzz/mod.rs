@@ -1,6 +1,8 @@
 //! What the targets in `fuzz/` call. Each takes any input, and panics only on a fault in weave.
 //!
-//! They read the disk but change nothing: no conversation state is reached from here.
+//! They write only in a throwaway home: no conversation state is reached from here.
+
+mod home;
 
 use std::path::Path;
 use std::sync::LazyLock;
@@ -14,6 +16,8 @@ use crate::hook::stdin;
 use crate::model::{Answer, Call, Decision, Event, EventKind, Verdict};
 use crate::policy::Policy;
 use crate::system::Host;
+use crate::{classify, sandbox, undo};
+use home::Home;
 
 /// The seeds double as a project, so globs and scripts find something.
 const PROJECT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fuzz/seeds");
@@ -32,6 +36,30 @@ static GATE: LazyLock<Gate> = LazyLock::new(|| {
     assert!(!text.is_empty() && policy.errors().count() == 0);
     Gate::new(&HOST, PROJECT, policy)
 });
+
+#[expect(clippy::expect_used, reason = "nothing can be fuzzed without it")]
+static HOME: LazyLock<Home> = LazyLock::new(|| Home::new().expect("a throwaway home"));
+
+/// The files that weave reads to judge a command, each with commands that make it do so.
+const FILES: [(&str, &[&str]); 14] = [
+    ("Makefile", &["make", "make test A=b"]),
+    ("justfile", &["just", "just test a"]),
+    ("package.json", &["npm test", "pnpm -r run build a"]),
+    ("composer.json", &["composer test"]),
+    ("pyproject.toml", &["poe test a"]),
+    ("a.sql", &["psql -f a.sql", "mysql app < a.sql"]),
+    ("a.py", &["python3 a.py"]),
+    ("a.js", &["node a.js"]),
+    ("a.ps1", &["pwsh -File a.ps1"]),
+    ("a.cmd", &["cmd /c a.cmd"]),
+    ("a.tar", &["tar xf a.tar"]),
+    ("a.zip", &["unzip -o a.zip"]),
+    (
+        ".env.local",
+        &["cat .env.local", "grep KEY .env.local | cut -d= -f1", "source .env.local; env"],
+    ),
+    (".envrc", &["cat .envrc"]),
+];
 
 fn decide(gate: &Gate, call: &Call) -> Verdict {
     let verdict = gate.decide_by(call, Instant::now() + PATIENCE, &|_| ());
@@ -55,16 +83,32 @@ pub fn policy(content: &[u8]) {
     }
 }
 
-/// Interprets a command and judges its effects. Nothing is run.
+/// Interprets a command, judges its effects, tries to grant it and masks it for the log. Nothing is run.
 pub fn shell(command: &str) {
     decide(&GATE, &Call::shell(command, PROJECT));
+    HOME.judge(command);
+    classify::mask(&classify::without_documents(command));
 }
 
 /// The same for text as PowerShell and as a line of `cmd`.
 pub fn powershell(code: &str) {
     let quoted = code.replace('\'', r"'\''");
     for shell in ["pwsh -Command", "cmd /c"] {
-        decide(&GATE, &Call::shell(format!("{shell} '{quoted}'"), PROJECT));
+        HOME.judge(&format!("{shell} '{quoted}'"));
+    }
+}
+
+/// The first line names a kind of file, and the rest is its content.
+pub fn files(input: &[u8]) {
+    let mut parts = input.splitn(2, |byte| *byte == b'\n');
+    let (Some(name), Some(content)) = (parts.next(), parts.next()) else { return };
+    if let Some((name, commands)) = FILES.iter().find(|(known, _)| known.as_bytes() == name) {
+        let judged = HOME.judge_with(name, content, commands);
+        assert!(judged.is_ok(), "{judged:?}");
+    } else if name == b"save" {
+        undo::fuzz(&String::from_utf8_lossy(content));
+    } else if name == b"dns" {
+        sandbox::fuzz(content);
     }
 }
 

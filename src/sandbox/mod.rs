@@ -11,4 +11,6 @@ mod kernel;
 pub(crate) use access::{
     Access, Arbiter, Failure, FileKind, Interests, Operation, Process, Target,
 };
+#[cfg(fuzzing)]
+pub(crate) use kernel::fuzz;
 pub(crate) use kernel::{check, exit_code, is_bound, run};

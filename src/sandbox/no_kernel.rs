@@ -43,3 +43,6 @@ impl Process {
         None
     }
 }
+
+#[cfg(fuzzing)]
+pub(crate) fn fuzz(_packet: &[u8]) {}

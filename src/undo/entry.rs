@@ -217,3 +217,11 @@ pub(super) fn nanos(time: SystemTime) -> u64 {
     let since = time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or(Duration::ZERO);
     since.as_nanos().try_into().unwrap_or(u64::MAX)
 }
+
+/// An entry that can be read is written so that it reads the same.
+#[cfg(fuzzing)]
+pub(crate) fn fuzz(line: &str) {
+    let Some(entry) = Entry::parse(line.lines().next().unwrap_or("")) else { return };
+    let written = entry.line();
+    assert_eq!(unseal(written.as_bytes()).find_map(Entry::parse), Some(entry));
+}

@@ -14,6 +14,8 @@ mod settings;
 mod store;
 mod turn;
 
+#[cfg(fuzzing)]
+pub(crate) use entry::fuzz;
 pub(crate) use history::{History, Save, Summary};
 pub(crate) use plan::{Change, Plan, Selection};
 pub(crate) use record::{Label, Occasion};

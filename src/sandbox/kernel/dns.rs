@@ -135,3 +135,11 @@ pub(super) fn hosts(text: &str) -> impl Iterator<Item = (IpAddr, String)> {
     let entries = lines(text).filter_map(|(address, names)| Some((address.parse().ok()?, names)));
     entries.flat_map(|(address, names)| names.map(move |name| (address, name.to_ascii_lowercase())))
 }
+
+/// Reads a packet as a query, and as the answer to itself.
+#[cfg(fuzzing)]
+pub(crate) fn fuzz(packet: &[u8]) {
+    let Some(query) = Query::parse(packet) else { return };
+    query.addresses(packet);
+    assert!(query.addresses(&query.refusal()).is_empty());
+}

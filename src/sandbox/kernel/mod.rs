@@ -34,6 +34,8 @@ mod walk;
 
 use std::io;
 
+#[cfg(fuzzing)]
+pub(crate) use dns::fuzz;
 pub(crate) use foreground::{exit_code, run};
 pub(crate) use sys::is_bound;
 
