@@ -24,7 +24,8 @@ const SOMETIMES: &str = "bin lib gen generated deps site public _ *.d";
 const CACHES: &str = ".cache Library/Caches .npm go/pkg .cargo/registry .cargo/git .m2/repository \
     .gradle/caches .yarn/berry/cache .bun/install/cache .pnpm-store .local/share/pnpm/store .ccache \
     .nuget/packages .ivy2/cache .composer/cache .gemini/tmp .qwen/tmp AppData/Local/Temp \
-    AppData/Local/npm-cache AppData/Local/pip/cache AppData/Local/uv/cache AppData/Local/Yarn/Cache";
+    AppData/Local/npm-cache AppData/Local/pip/cache AppData/Local/uv/cache AppData/Local/Yarn/Cache \
+    Library/Developer/Xcode/DerivedData Library/Developer/CoreSimulator/Caches Library/pnpm/store";
 /// What lies here is temporary too, or is the kernel's.
 const VOLATILE: &str = "/dev /proc /sys /run /var/folders /private/var/folders";
 /// Files by which a tool marks a directory as its own.
