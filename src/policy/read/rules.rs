@@ -191,9 +191,11 @@ impl<'a> PolicyReader<'a> {
 
     fn field(&mut self, kind: SectionKind, pair: &Pair<'a>) -> Option<ItemKey> {
         let (fields, _) = item_keys(kind);
-        let is_unknown =
-            kind == SectionKind::Filesystem && words::exact(fields, pair.key).is_none();
-        if is_unknown && words::nearest(<Option<Op>>::WORDS, pair.key).is_some() {
+        if let Some(field) = words::exact(fields, pair.key) {
+            return Some(field);
+        }
+        let is_like_operation = || words::nearest(<Option<Op>>::WORDS, pair.key).is_some();
+        if kind == SectionKind::Filesystem && is_like_operation() {
             return Some(Access(self.operation(pair.key, pair.at)));
         }
         self.key(fields, pair)

@@ -28,7 +28,7 @@ impl PolicyReader<'_> {
     /// The text of a node that is not a list.
     pub(super) fn text<'n>(&mut self, node: &'n Yaml<'_>) -> Option<&'n str> {
         let (what, fix) = match &node.value {
-            Form::Text(text) if text.contains('\u{fffd}') => {
+            Form::Text(text) if !text.is_ascii() && text.contains('\u{fffd}') => {
                 ("this value is not valid UTF-8", "save the file as UTF-8")
             }
             Form::Text(text) if text.bytes().any(|byte| matches!(byte, 0..9 | 14..32)) => {
