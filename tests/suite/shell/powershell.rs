@@ -62,6 +62,7 @@ fn what_cannot_be_followed_asks(#[case] code: String, #[case] expected: Decision
 #[case::unknown_target("rd /s %UNSET%".into(), Ask)]
 #[case::escaped("echo a ^& rd /s ..\\notes".into(), Allow)]
 #[case::quoted("echo \"a & rd /s ..\\notes\"".into(), Allow)]
+#[case::last_character_as_variable(format!(r"for %{} in (a) do rd /s /q %USERPROFILE%\notes", char::MAX), Deny)]
 fn cmd(#[case] line: String, #[case] expected: Decision) {
     assert_eq!(decide("cmd /c", &line), expected);
 }

@@ -213,7 +213,7 @@ impl Session<'_, '_, '_> {
             if !self.run.shell.may_repeat() {
                 break;
             }
-            self.parameters.extend((repeated.variable..).zip(values));
+            self.parameters.extend((repeated.variable..=char::MAX).zip(values));
             printed.append(&self.follow(&repeated.body, None));
             self.parameters.truncate(outer);
         }
