@@ -50,6 +50,7 @@ fn nesting_is_followed_up_to_the_limit(#[case] opening: &str, #[case] closing: &
 #[case::many_values(format!("$a = ''; {} rm $a", "if ($b) { $a += 'x' } else { $a += 'y' }; ".repeat(9)), Ask)]
 #[case::long_sum(format!("1{}; {HARM}", " + 1".repeat(20_000)), Deny)]
 #[case::many_operators(format!("{}1", "!".repeat(20_000)), Ask)]
+#[case::nested_steps(format!("{}$a", "--".repeat(50)), Ask)]
 #[case::long_pipeline(format!("1 {}; {HARM}", "| sort ".repeat(500)), Deny)]
 fn what_cannot_be_followed_asks(#[case] code: String, #[case] expected: Decision) {
     assert_eq!(decide("pwsh -c", &code), expected);

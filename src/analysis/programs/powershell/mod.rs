@@ -113,8 +113,12 @@ impl Session<'_, '_> {
         result
     }
 
-    /// Follows a part of the syntax, unless that is too deep.
+    /// Follows a part of the syntax, unless that is too deep or the time is up.
     fn framed<T>(&mut self, inner: impl FnOnce(&mut Session) -> T) -> Option<T> {
+        // The target of `++` or `+=` is followed twice, so nested ones double the work.
+        if !self.shell.proceeds() {
+            return None;
+        }
         let process = &mut *self.process;
         self.shell.framed(|shell| inner(&mut Session { shell, process }))
     }
