@@ -13,9 +13,7 @@ use crate::policy::Moment;
 use crate::system::generated::Worth;
 use crate::system::limits::checks::{CLOCK_TICK, COARSE_TICK, SURVEY_TIME};
 use crate::system::limits::state::CLOCK_SKEW;
-use crate::system::{
-    Budget, Entry, EntryKind, Ignores, Links, Tree, Visitor, clock, path, platform,
-};
+use crate::system::{Budget, Entry, EntryKind, Ignores, Links, Tree, Visitor, clock, files, path};
 
 pub(super) struct Edits {
     /// Plain files.
@@ -50,13 +48,13 @@ pub(super) fn mark_start(effects: &[Effect]) {
 }
 
 /// A time from before the clock was set back is none.
-fn changed_at(path: &Path) -> Option<SystemTime> {
-    let time = platform::changed_at(&path.symlink_metadata().ok()?)?;
+fn last_change(path: &Path) -> Option<SystemTime> {
+    let time = files::changed_at(path)?;
     if time < SystemTime::now() + CLOCK_SKEW { Some(time) } else { None }
 }
 
 fn changed_since(file: &Path, since: SystemTime) -> bool {
-    let Some(time) = changed_at(file) else { return false };
+    let Some(time) = last_change(file) else { return false };
     let is_rounded = time.duration_since(UNIX_EPOCH).is_ok_and(|age| age.subsec_nanos() == 0);
     let tick = if is_rounded { COARSE_TICK } else { Duration::ZERO };
     time + tick >= since
@@ -165,7 +163,7 @@ impl Visitor for WriteSearch {
             // A change of its entries would have set both of its times.
             let modified = entry.path.metadata().and_then(|metadata| metadata.modified());
             if modified.is_ok_and(|time| time < self.since)
-                && changed_at(entry.path).is_some_and(|time| time >= self.since)
+                && last_change(entry.path).is_some_and(|time| time >= self.since)
             {
                 self.moved = Some(entry.path.to_owned());
             }

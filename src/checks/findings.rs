@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use itertools::Itertools;
 
+use super::Attendant;
 use super::jobs::{Failure, Job};
 use super::process::{Ending, Output};
-use super::{Attendant, shown};
 use crate::classify;
 use crate::system::limits::checks::{MESSAGE_CHARS, OUTPUT_CHARS};
 use crate::system::{display, encoding, escape, escape_lines};
@@ -47,10 +47,10 @@ impl Attendant<'_> {
         let command = classify::mask(&check.run.value);
         let start = display::head(&command, COMMAND_CHARS);
         let command = format!("{}{}", escape(start), if start == command { "" } else { "..." });
-        let (policy, line) = (shown(self.gate, &layer.path), check.run.at.line);
+        let (policy, line) = (self.gate.shown(&layer.path), check.run.at.line);
         let mut text = format!("the check `{command}` ({policy}:{line})");
         if dir != self.gate.project() {
-            text += &format!(", run in {},", shown(self.gate, dir));
+            text += &format!(", run in {},", self.gate.shown(dir));
         }
         text += &match ending {
             Ending::Exited(status) => {
@@ -63,7 +63,7 @@ impl Attendant<'_> {
             Ending::NotStarted(cause) => return format!("{text} could not be run: {cause}"),
         };
         if check.takes_files() {
-            let mut names = files.iter().take(NAMED_FILES).map(|file| shown(self.gate, file));
+            let mut names = files.iter().take(NAMED_FILES).map(|file| self.gate.shown(file));
             text += &format!(" for {}", classify::mask(&names.join(", ")));
             if files.len() > NAMED_FILES {
                 text += &format!(" and {} more", files.len() - NAMED_FILES);

@@ -10,7 +10,7 @@ use itertools::Itertools;
 
 use super::process::{self, Ending, Output};
 use super::scope::{Placed, Scope};
-use super::{Attendant, Layers, shown};
+use super::{Attendant, Layers};
 use crate::model::Event;
 use crate::policy::{Check, Moment, check_line};
 use crate::policyset::Layer;
@@ -135,7 +135,7 @@ impl Attendant<'_> {
             let sentence = format!(
                 "the checks in {} are not trusted, so they do not run. To see and trust them, run \
                  `weave trust` in a terminal.",
-                shown(self.gate, &layer.path)
+                self.gate.shown(&layer.path)
             );
             // It is news again if trust is given and then lapses.
             let commands = layer.policy.checks.iter().map(|check| &check.run.value).join("\n");

@@ -37,6 +37,8 @@ pub(crate) use self::read_first::hold_back;
 pub(crate) struct Attendant<'a> {
     pub(crate) gate: &'a Gate,
     pub(crate) request: &'a Request,
+    /// Before a call: what the gate has found it to do.
+    pub(crate) effects: &'a [Effect],
     /// Nothing is run, written or used up.
     pub(crate) dry_run: bool,
     pub(crate) survey: &'a LazySurvey<'a>,
@@ -86,19 +88,6 @@ fn takes_part(layer: &Layer) -> bool {
 
 fn budget(gate: &Gate) -> Budget {
     Budget::until(Instant::now() + SEARCH_TIME).with_git(gate.host())
-}
-
-fn effects(gate: &Gate, call: &Call) -> Vec<Effect> {
-    analysis::effects(call, gate.host(), &budget(gate))
-}
-
-/// A path as the project's developer would name it.
-fn shown(gate: &Gate, path: &Path) -> String {
-    let name = match path.strip_prefix(gate.project()) {
-        Ok(inside) => inside.display().to_string(),
-        Err(_) => gate.host().shorten(path),
-    };
-    escape(&name).into_owned()
 }
 
 /// Reads the policies of the packages that `dir` lies in.
@@ -165,16 +154,16 @@ impl Attendant<'_> {
         if before.decision == Decision::Deny || !layers.iter().any(takes_part) {
             return;
         }
-        let (effects, abilities) = (effects(self.gate, call), &self.request.abilities);
-        edits::mark_start(&effects);
+        let (effects, abilities) = (self.effects, &self.request.abilities);
+        edits::mark_start(effects);
         let is_followed = abilities.events.contains(&EventKind::PostToolUse);
         // The user may yet refuse a call that is asked about, so its notes come after it.
         if layers.have_notes() && (before.decision == Decision::Allow || !is_followed) {
-            let due = notes::for_call(self.gate, &layers, call, &effects);
+            let due = notes::for_call(self.gate, &layers, call, effects);
             let can_carry = abilities.context_before_call && before.decision == Decision::Allow;
             self.deliver(notes::worded(self.gate, &due), can_carry);
         }
-        self.note_tries(&layers, call, &effects, if is_followed { READ_TRIES } else { 1 });
+        self.note_tries(&layers, call, effects, if is_followed { READ_TRIES } else { 1 });
     }
 
     fn after_call(&self, call: &Call, output: &Value, failed: bool) {
@@ -184,7 +173,7 @@ impl Attendant<'_> {
             None if self.gate.has_policy() => (None, call),
             None => (self.recall().and_then(|memory| memory.last_event), call),
         };
-        let effects = effects(self.gate, call);
+        let effects = analysis::effects(call, self.gate.host(), &budget(self.gate));
         let Edits { written, deleted } = self.edits(call, &effects, since, failed);
         for dir in written.iter().filter_map(|file| file.real.parent()) {
             reach(self.gate, dir);

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::memory::{KeptNote, Stage};
 use super::scope::{Placed, Scope};
-use super::{Attendant, Layers, budget, shown};
+use super::{Attendant, Layers, budget};
 use crate::classify;
 use crate::engine::tree::holds_dependencies;
 use crate::gate::Gate;
@@ -185,7 +185,7 @@ impl Due<'_> {
     /// "db/schema.sql", "`terraform`"
     pub(super) fn subject(&self, gate: &Gate) -> String {
         match &self.occasion {
-            Occasion::File(file) => shown(gate, file),
+            Occasion::File(file) => gate.shown(file),
             Occasion::Command(pattern, _) => format!("`{}`", escape(pattern)),
             Occasion::Word(word) => format!("\"{}\"", escape(word)),
         }
@@ -208,12 +208,12 @@ pub(super) fn worded(gate: &Gate, due: &[Due]) -> Vec<Worded> {
         if text.is_empty() || matches!(due.occasion, Occasion::Word(_)) {
             for file in &note.read_first {
                 let file = gate.host().absolute(layer.dir(), &file.value);
-                text += &format!(" See {}.", shown(gate, &path::normalize(&file)));
+                text += &format!(" See {}.", gate.shown(&path::normalize(&file)));
             }
         }
         // The copy of a policy in another worktree has the same notes.
         let id = state::fingerprint(&[serde_json::json!(note).to_string().as_bytes()]);
-        let (subject, policy) = (due.subject(gate), shown(gate, &layer.path));
+        let (subject, policy) = (due.subject(gate), gate.shown(&layer.path));
         (
             id,
             format!("WARD: a note on {subject} ({policy}:{}): {}", note.at.line, text.trim_start()),
@@ -260,7 +260,7 @@ impl Attendant<'_> {
                 for file in &noted {
                     // One more than is shown says that there are more.
                     if memory.noted.len() <= NOTED_FILES {
-                        memory.noted.insert(shown(self.gate, &file.real));
+                        memory.noted.insert(self.gate.shown(&file.real));
                     }
                 }
             });

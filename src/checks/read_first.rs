@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::memory::{Knowledge, Memory};
 use super::notes::{self, Due, Occasion};
 use super::scope::Placed;
-use super::{Attendant, Layers, budget, effects, shown};
+use super::{Attendant, Layers, budget};
 use crate::gate::Gate;
 use crate::model::{
     Call, Capability, Certainty, Decision, Destination, Effect, Finding, Kind, Op, Request, Role,
@@ -46,6 +46,7 @@ pub(crate) fn hold_back(
     gate: &Gate,
     request: &Request,
     call: &Call,
+    effects: &[Effect],
     dry_run: bool,
     verdict: &mut Verdict,
 ) {
@@ -54,8 +55,7 @@ pub(crate) fn hold_back(
     if verdict.decision == Decision::Deny || !waits {
         return;
     }
-    let effects = effects(gate, call);
-    let mut due = notes::for_call(gate, &layers, call, &effects);
+    let mut due = notes::for_call(gate, &layers, call, effects);
     due.retain(|due| !due.note.read_first.is_empty());
     if due.is_empty() {
         return;
@@ -64,7 +64,7 @@ pub(crate) fn hold_back(
     let key = state::conversation_key(request);
     // A damaged memory holds no read, and the next change replaces it.
     let mut known = shelf.get(&key).ok().flatten().unwrap_or_default();
-    let unread = unread(gate, &due, &effects, known.agent(request));
+    let unread = unread(gate, &due, effects, known.agent(request));
     let Some((first, _)) = unread.first() else { return };
     let counted = shelf.update(&key, |slot, _| {
         let memory = slot.get_or_insert_default();
@@ -76,11 +76,11 @@ pub(crate) fn hold_back(
     // If this cannot be written, neither could the read, and the call would wait for ever.
     let Ok(times) = counted else { return };
 
-    let names = unread.iter().flat_map(|(_, files)| files).unique().map(|file| shown(gate, file));
+    let names = unread.iter().flat_map(|(_, files)| files).unique().map(|file| gate.shown(file));
     let names = Vec::from_iter(names).join(" and ");
     let mut reason = format!("WARD: denied: {names} must be read first.");
     for (due, _) in unread.iter().unique_by(|(due, _)| &due.note.text) {
-        let (policy, line) = (shown(gate, &due.layer.path), due.note.at.line);
+        let (policy, line) = (gate.shown(&due.layer.path), due.note.at.line);
         let note = format!("\nThe note on {} ({policy}:{line}): {}", due.subject(gate), due.text());
         reason += note.trim_end_matches([':', ' ']);
     }

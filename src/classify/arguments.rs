@@ -45,6 +45,7 @@ pub(super) fn passwords(text: &[u8]) -> Vec<Range<usize>> {
     finder.found
 }
 
+/// Unlike [`super::listed`], this minds letter case, as programs do with their options.
 fn among(list: &str, word: &[u8]) -> bool {
     list.split([' ', ',']).any(|known| known.as_bytes() == word)
 }

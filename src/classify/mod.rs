@@ -234,8 +234,8 @@ impl<'a> Bytes<'a> {
 }
 
 /// Whether `word` is one of a list with spaces between, in any letter case.
-fn listed(list: &str, word: &str) -> bool {
-    list.split_ascii_whitespace().any(|item| item.eq_ignore_ascii_case(word))
+fn listed(list: &str, word: impl AsRef<[u8]>) -> bool {
+    list.split_ascii_whitespace().any(|item| item.as_bytes().eq_ignore_ascii_case(word.as_ref()))
 }
 
 fn is_url_safe(byte: u8) -> bool {

@@ -6,7 +6,7 @@ use std::ops::Range;
 use memchr::memrchr;
 
 use super::context::{is_quote, is_secret_name, literal};
-use super::{Bytes, is_url_safe};
+use super::{Bytes, is_url_safe, listed};
 use crate::system::limits::classify::{GUESSED_BYTES, NAME_BYTES, STATEMENT_REACH};
 
 /// A variable with one of these among the parts of its name holds a secret,
@@ -21,14 +21,10 @@ const SWITCHES: &str = "no ask with show use prompt skip";
 /// What takes a name and then a password, in code.
 const LOGINS: &str = "auth login BasicAuth HTTPBasicAuth HTTPDigestAuth";
 
-fn among(list: &str, word: &[u8]) -> bool {
-    list.split(' ').any(|known| known.as_bytes().eq_ignore_ascii_case(word))
-}
-
 /// Whether this is an option that takes no value, whatever its name ends in.
 pub(super) fn is_switch(name: &[u8]) -> bool {
     let first = name.strip_prefix(b"--").and_then(|rest| rest.split(|b| *b == b'-').next());
-    first.is_some_and(|first| among(SWITCHES, first))
+    first.is_some_and(|first| listed(SWITCHES, first))
 }
 
 /// Whether a variable, an option or a setting of this name holds a secret.
@@ -41,7 +37,8 @@ fn is_telling_variable(name: &[u8]) -> bool {
     let (Some(last), false) = (parts.next(), name.iter().any(u8::is_ascii_lowercase)) else {
         return name.eq_ignore_ascii_case(b"secret_key_base");
     };
-    among(TELLING_ENDS, last) || (!among(ABOUT, last) && parts.any(|it| among(TELLING_PARTS, it)))
+    listed(TELLING_ENDS, last)
+        || (!listed(ABOUT, last) && parts.any(|it| listed(TELLING_PARTS, it)))
 }
 
 /// The password that `word` leads to.
@@ -55,7 +52,7 @@ pub(super) fn after_word(text: Bytes, word: &Range<usize>) -> Option<Range<usize
         b'>' if is_secret_name(spelled) => element(text, word.end + 1),
         b' ' | b'\n' if is("identified") => identified(text, word),
         b' ' | b'(' if is("password") => sql_password(text, word).or_else(|| netrc(text, word)),
-        b'(' if among(LOGINS, spelled) => second_argument(text, word.end + 1),
+        b'(' if listed(LOGINS, spelled) => second_argument(text, word.end + 1),
         b'=' if spelled == b"auth" && text.at(word.end + 1) == b'(' => {
             second_argument(text, word.end + 2)
         }
@@ -139,11 +136,11 @@ fn element(text: Bytes, start: usize) -> Option<Range<usize>> {
 /// `IDENTIFIED [WITH plugin] BY 'WORD'`
 fn identified(text: Bytes, word: &Range<usize>) -> Option<Range<usize>> {
     let mut next = next_word(text, word.end);
-    if among("with via", text.slice(next.clone())) {
+    if listed("with via", text.slice(next.clone())) {
         let plugin = text.run(blanks(text, next.end), NAME_BYTES, |b| b.is_ascii_graphic());
         next = next_word(text, plugin);
     }
-    if !among("by as using", text.slice(next.clone())) {
+    if !listed("by as using", text.slice(next.clone())) {
         return None;
     }
     let start = blanks(text, next.end);
@@ -153,8 +150,8 @@ fn identified(text: Bytes, word: &Range<usize>) -> Option<Range<usize>> {
     // Oracle takes it bare, and so does prose.
     let before = text.slice(word.start.saturating_sub(STATEMENT_REACH)..word.start);
     let mut earlier = before.rsplit(|b| !b.is_ascii_alphabetic());
-    let is_statement = earlier.any(|word| among("create alter grant", word));
-    let is_keyword = among("password random", text.slice(next_word(text, start)));
+    let is_statement = earlier.any(|word| listed("create alter grant", word));
+    let is_keyword = listed("password random", text.slice(next_word(text, start)));
     if is_statement && !is_keyword { literal(text, start) } else { None }
 }
 
@@ -162,7 +159,7 @@ fn identified(text: Bytes, word: &Range<usize>) -> Option<Range<usize>> {
 fn sql_password(text: Bytes, word: &Range<usize>) -> Option<Range<usize>> {
     let mut start = word.end + 1;
     let next = next_word(text, word.end);
-    if among("for", text.slice(next.clone())) {
+    if listed("for", text.slice(next.clone())) {
         let sign = text.run(next.end, STATEMENT_REACH, |b| !b"=;\n".contains(&b));
         if text.at(sign) != b'=' {
             return None;

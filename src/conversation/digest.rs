@@ -40,7 +40,7 @@ pub(crate) fn digest(gate: &Gate) -> String {
         add(&mut lines, "Limits", limits);
     }
     let nested = nested::reached(gate);
-    let paths = nested.iter().map(|layer| super::shown_path(gate, layer.root())).dedup();
+    let paths = nested.iter().map(|layer| gate.shown(layer.root())).dedup();
     add(&mut lines, "Further rules, for calls into their directories", paths);
     // Several policies may come from the same preset.
     for line in &mut lines {
@@ -96,7 +96,7 @@ fn checks(gate: &Gate, layer: &Layer, lines: &mut Vec<DigestLine>) {
     }
     for note in layer.policy.notes.iter().filter(|note| !note.read_first.is_empty()) {
         let place = |file: &Located<String>| gate.host().absolute(layer.dir(), &file.value);
-        let mut files = note.read_first.iter().map(|file| super::shown_path(gate, &place(file)));
+        let mut files = note.read_first.iter().map(|file| gate.shown(&place(file)));
         let mut subjects = note.paths.iter().chain(&note.commands).map(|it| &it.value);
         add(lines, "Read", [format!("{} before {}", files.join(" "), subjects.join(" "))]);
     }

@@ -71,7 +71,7 @@ pub(crate) fn caption(gate: &Gate, call: &Call) -> String {
     match call.actions.as_slice() {
         [Action::Shell { .. }] => logged_subject(call).0,
         [Action::File { path, .. }] => {
-            format!("{} {}", call.tool, super::shown_path(gate, Path::new(path)))
+            format!("{} {}", call.tool, gate.shown(Path::new(path)))
         }
         _ => format!("{} {}", call.tool, logged_subject(call).0.replace('\n', ", ")),
     }

@@ -19,9 +19,8 @@ mod usage;
 
 use std::cell::RefCell;
 use std::io;
-use std::path::{Path, PathBuf};
-use std::time::Instant;
-use std::time::SystemTime;
+use std::path::PathBuf;
+use std::time::{Instant, SystemTime};
 
 use serde_json::Value;
 
@@ -47,12 +46,6 @@ pub(crate) struct Exchange<'a> {
     pub(crate) deadline: Instant,
     /// What the user will be told.
     pub(crate) notices: RefCell<Vec<String>>,
-}
-
-/// A path as the project's developer would name it.
-fn shown_path(gate: &Gate, path: &Path) -> String {
-    let Ok(inside) = path.strip_prefix(gate.project()) else { return gate.host().shorten(path) };
-    inside.display().to_string()
 }
 
 impl Exchange<'_> {

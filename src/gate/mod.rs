@@ -11,12 +11,12 @@ use std::time::Instant;
 pub(crate) use self::bounds::Bounds;
 pub(crate) use self::forecast::Forecast;
 use crate::engine::{Guard, Judge, Keeper, Worded};
-use crate::model::{Call, Finding, Verdict};
+use crate::model::{Call, Effect, Finding, Verdict};
 use crate::policy::Policy;
 use crate::policyset::discovery::{FILE_NAME, LoadProblem};
 use crate::policyset::{Layer, PolicySet, discovery};
 use crate::system::limits::DEADLINE;
-use crate::system::{Budget, Host};
+use crate::system::{Budget, Host, escape};
 
 /// Decides tool calls. It reads each policy once, so make a new one after a policy changes.
 ///
@@ -80,7 +80,7 @@ impl Gate {
     /// Judges one call. This looks at the file system and may ask `git`, but changes nothing.
     pub fn decide(&self, call: &Call) -> Verdict {
         let forecast = Forecast(self.host());
-        self.judge(call, Instant::now() + DEADLINE, &|_| (), Worded::All, Some(&forecast))
+        self.judge(call, Instant::now() + DEADLINE, &|_| (), Worded::All, Some(&forecast)).0
     }
 
     /// Like [`Self::decide`], by the rules alone: `on_deny` hears of the first deny as soon as it is
@@ -91,18 +91,18 @@ impl Gate {
         deadline: Instant,
         on_deny: &dyn Fn(&Finding),
     ) -> Verdict {
-        self.judge(call, deadline, on_deny, Worded::Objections, None)
+        self.judge(call, deadline, on_deny, Worded::Objections, None).0
     }
 
     /// Like [`Self::decide_by`], for a call that is about to run: unless it is denied, `keeper` is
-    /// given the files that it would destroy.
+    /// given the files that it would destroy. The call's effects come back with the verdict.
     pub(crate) fn admit(
         &self,
         call: &Call,
         deadline: Instant,
         on_deny: &dyn Fn(&Finding),
         keeper: &dyn Keeper,
-    ) -> Verdict {
+    ) -> (Verdict, Vec<Effect>) {
         self.judge(call, deadline, on_deny, Worded::Objections, Some(keeper))
     }
 
@@ -113,11 +113,12 @@ impl Gate {
         on_deny: &dyn Fn(&Finding),
         wording: Worded,
         keeper: Option<&dyn Keeper>,
-    ) -> Verdict {
+    ) -> (Verdict, Vec<Effect>) {
         let budget = Budget::until(deadline).with_git(self.host());
         let analysis = self.analyse(call, &budget);
         let judge = Judge::new(&self.policies, &self.guard, call, &budget, wording);
-        judge.keeping(keeper).decide(&analysis, on_deny)
+        let verdict = judge.keeping(keeper).decide(&analysis, on_deny);
+        (verdict, analysis.effects)
     }
 
     /// The finding on a call that could not be followed at all.
@@ -136,6 +137,15 @@ impl Gate {
     /// With its links resolved.
     pub(crate) fn project(&self) -> &Path {
         &self.policies.project
+    }
+
+    /// A path as the project's developer would name it, safe to show.
+    pub(crate) fn shown(&self, path: &Path) -> String {
+        let name = match path.strip_prefix(self.project()) {
+            Ok(inside) => inside.display().to_string(),
+            Err(_) => self.host().shorten(path),
+        };
+        escape(&name).into_owned()
     }
 
     /// The policies that bind every call, the project's own first.

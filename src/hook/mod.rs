@@ -5,6 +5,7 @@ mod saves;
 pub(crate) mod stdin;
 mod turn;
 
+use std::cell::RefCell;
 use std::io::Read;
 use std::path::Path;
 use std::sync::{Mutex, OnceLock};
@@ -21,7 +22,7 @@ use crate::engine;
 use crate::gate::Gate;
 use crate::harness::{self, Harness, Reply};
 use crate::model::{
-    Answer, Call, Decision, Event, EventKind, Finding, PreToolAnswer, Request, Verdict,
+    Answer, Call, Decision, Effect, Event, EventKind, Finding, PreToolAnswer, Request, Verdict,
 };
 use crate::system::limits::{DEADLINE, SECONDS};
 use crate::system::survey::LazySurvey;
@@ -98,67 +99,86 @@ impl Hook {
         let discover =
             if self.fail_closed { Gate::discover } else { Gate::discover_unless_disabled };
         let gate = self.reached.gate.get_or_init(|| discover(&host, &request.project, None));
-        let saves = Saves::new(gate, request, dry_run, self.deadline);
-        let verdict = match &request.event {
-            Event::PreTool(call) => Some(self.decide(gate, request, call, &saves, dry_run)),
-            _ => None,
-        };
-
-        let errors = gate.errors();
         let input = || envelope.bare_input();
-        let (fail_closed, notices) = (self.fail_closed, Default::default());
-        let deadline = self.deadline - MARGIN;
+        let (fail_closed, deadline) = (self.fail_closed, self.deadline - MARGIN);
+        let notices = RefCell::default();
         let exchange =
             Exchange { gate, request, input: &input, dry_run, fail_closed, deadline, notices };
-        let mut answer = exchange.respond(verdict);
-        if let Some(error) = errors.first()
-            && verdict.is_some()
-            && !self.fail_closed
-        {
-            let advice = "Part of the policy does not hold; run `weave validate`.";
-            tell(&mut answer, &format!("weave: {error}. {advice}"));
-        }
-        // Some harnesses run another's hooks, but not its shell prefix.
-        let caller = || harness::find(request.harness).unwrap_or(self.harness);
-        if let Event::SessionStart { after_compaction: false } = request.event
-            && let Some(unmet) = isolation::unmet(gate, caller())
-        {
-            tell(&mut answer, &format!("WARD: {unmet}."));
-        }
-        if gate.has_policy()
-            && matches!(request.event, Event::PreTool(_) | Event::SessionStart { .. })
-        {
-            for (name, file) in &host.ignored {
-                let why = format!("since {} may have set it", host.shorten(file));
-                tell(&mut answer, &format!("weave: {name} is ignored, {why}."));
-            }
-        }
-        let survey = &LazySurvey::new(gate.project(), gate.host());
-        saves.follow(&mut answer, survey);
-        let _ = self.reached.answer.set(answer.clone());
-        let outset = &|call: &Call| exchange.outset(call);
-        let needs = &|time| {
-            *locked(&self.reached.later_deadline) = Some(Instant::now() + time + DEADLINE);
-        };
-        let (launcher, said) = (&|| isolation::launcher(gate, caller()), Default::default());
-        Attendant { gate, request, dry_run, survey, outset, needs, launcher, said }
-            .add_to(&mut answer);
-        turn::send_back(&mut answer, request, &host, dry_run);
-        Ok(answer)
+        Ok(self.attend(&exchange))
     }
 
-    fn decide(
-        &self,
-        gate: &Gate,
-        request: &Request,
-        call: &Call,
-        saves: &Saves,
-        dry_run: bool,
-    ) -> &Verdict {
-        let soft_deadline = self.deadline - MARGIN;
+    /// The rules and the conversation answer first. Saves, checks and notes then add to that.
+    fn attend(&self, exchange: &Exchange) -> Answer {
+        let Exchange { gate, request, dry_run, .. } = *exchange;
+        let saves = Saves::new(gate, request, dry_run, self.deadline);
+        let (verdict, effects) = match &request.event {
+            Event::PreTool(call) => {
+                let (verdict, effects) = self.decide(exchange, call, &saves);
+                (Some(self.reached.verdict.get_or_init(|| verdict)), effects)
+            }
+            _ => (None, Vec::new()),
+        };
+        let mut answer = exchange.respond(verdict);
+        self.warn_of_setup(&mut answer, gate, request);
+        let survey = LazySurvey::new(gate.project(), gate.host());
+        saves.follow(&mut answer, &survey);
+        let _ = self.reached.answer.set(answer.clone());
+        let attendant = Attendant {
+            gate,
+            request,
+            effects: &effects,
+            dry_run,
+            survey: &survey,
+            outset: &|call| exchange.outset(call),
+            needs: &|time| self.allow_time(time),
+            launcher: &|| isolation::launcher(gate, self.caller(request)),
+            said: RefCell::default(),
+        };
+        attendant.add_to(&mut answer);
+        turn::send_back(&mut answer, request, gate.host(), dry_run);
+        answer
+    }
+
+    /// Some harnesses run another's hooks, but not its shell prefix.
+    fn caller(&self, request: &Request) -> &'static Harness {
+        harness::find(request.harness).unwrap_or(self.harness)
+    }
+
+    /// Moves the deadline for a step that may take `time`.
+    fn allow_time(&self, time: Duration) {
+        *locked(&self.reached.later_deadline) = Some(Instant::now() + time + DEADLINE);
+    }
+
+    /// Tells the user what keeps the policies from holding as they are written.
+    fn warn_of_setup(&self, answer: &mut Answer, gate: &Gate, request: &Request) {
+        match request.event {
+            Event::PreTool(_) if !self.fail_closed => {
+                if let Some(error) = gate.errors().first() {
+                    let advice = "Part of the policy does not hold; run `weave validate`.";
+                    tell(answer, &format!("weave: {error}. {advice}"));
+                }
+            }
+            Event::SessionStart { after_compaction: false } => {
+                if let Some(unmet) = isolation::unmet(gate, self.caller(request)) {
+                    tell(answer, &format!("WARD: {unmet}."));
+                }
+            }
+            Event::PreTool(_) | Event::SessionStart { .. } => {}
+            _ => return,
+        }
+        if gate.has_policy() {
+            for (name, file) in &gate.host().ignored {
+                let why = format!("since {} may have set it", gate.host().shorten(file));
+                tell(answer, &format!("weave: {name} is ignored, {why}."));
+            }
+        }
+    }
+
+    fn decide(&self, exchange: &Exchange, call: &Call, saves: &Saves) -> (Verdict, Vec<Effect>) {
+        let Exchange { gate, request, dry_run, deadline: soft_deadline, .. } = *exchange;
         let on_deny = |deny: &Finding| drop(self.reached.first_deny.set(deny.clone()));
-        let mut verdict = gate.admit(call, soft_deadline, &on_deny, saves);
-        checks::hold_back(gate, request, call, dry_run, &mut verdict);
+        let (mut verdict, effects) = gate.admit(call, soft_deadline, &on_deny, saves);
+        checks::hold_back(gate, request, call, &effects, dry_run, &mut verdict);
         if self.fail_closed && verdict.decision != Decision::Deny {
             let fault = match gate.errors().first() {
                 Some(error) => Some(format!("the policy is broken: {}", escape(error))),
@@ -170,7 +190,7 @@ impl Hook {
                 engine::add_finding(&mut verdict, engine::failed_closed(&cause), &self.host);
             }
         }
-        self.reached.verdict.get_or_init(|| verdict)
+        (verdict, effects)
     }
 
     /// What the rules had decided before something went wrong.

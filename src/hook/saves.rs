@@ -16,7 +16,7 @@ use crate::state::{Shelf, Shelved, conversation_key};
 use crate::system::git::listed;
 use crate::system::limits::saves::{CHECKPOINT_TIME, FLUSH_TIME};
 use crate::system::survey::LazySurvey;
-use crate::system::{escape, platform};
+use crate::system::{escape, files};
 use crate::undo::{Label, Restored, Store, Turn};
 
 /// File times come from a clock that may lag this much behind the one that dates a checkpoint.
@@ -45,12 +45,12 @@ pub(super) struct Saves<'a> {
 }
 
 impl Keeper for Saves<'_> {
-    fn save(&self, files: &[PathBuf]) -> Vec<(PathBuf, String)> {
+    fn save(&self, paths: &[PathBuf]) -> Vec<(PathBuf, String)> {
         let (Event::PreTool(call), false) = (&self.request.event, self.dry_run) else {
-            return Forecast(self.gate.host()).save(files);
+            return Forecast(self.gate.host()).save(paths);
         };
         let label = self.label(caption(self.gate, call));
-        let saved = self.store().save(self.gate.project(), &label, files, self.deadline);
+        let saved = self.store().save(self.gate.project(), &label, paths, self.deadline);
         saved.left_out.into_iter().map(|(path, cause)| (path, cause.to_string())).collect()
     }
 
@@ -59,7 +59,7 @@ impl Keeper for Saves<'_> {
         let was_there = turn.had_work(path) || turn.commit(path).is_some();
         // A checkpoint leaves out a large file that is named like a tool's output. And what the
         // call first takes out of a stash is not on the disk to be saved.
-        let changed = path.symlink_metadata().ok().and_then(|it| platform::changed_at(&it));
+        let changed = files::changed_at(path);
         path.starts_with(self.gate.project())
             && !was_there
             && changed.is_some_and(|time| time + CLOCK_LAG >= turn.time())

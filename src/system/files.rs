@@ -3,6 +3,9 @@
 use std::fs;
 use std::io::{self, Read};
 use std::path::Path;
+use std::time::SystemTime;
+
+use super::platform;
 
 /// Opens a regular file. A FIFO or device is refused unopened, since opening one can block.
 pub(crate) fn open(path: &Path) -> io::Result<fs::File> {
@@ -26,6 +29,11 @@ pub(crate) fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
 /// Whether `error` only says that nothing is at the path.
 pub(crate) fn is_absent(error: &io::Error) -> bool {
     matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+}
+
+/// When the entry at `path` was last written, moved or given another mode.
+pub(crate) fn changed_at(path: &Path) -> Option<SystemTime> {
+    platform::changed_at(&path.symlink_metadata().ok()?)
 }
 
 /// The nearest directory at or above `dir` that holds a `.git`.

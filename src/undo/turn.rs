@@ -17,7 +17,7 @@ use crate::system::folder::Attributes;
 use crate::system::generated::Worth;
 use crate::system::git::{Checkout, Committed, Repository};
 use crate::system::survey::Survey;
-use crate::system::{Git, files, platform};
+use crate::system::{Git, files};
 
 /// What a project held at a prompt.
 #[derive(Debug)]
@@ -128,7 +128,7 @@ impl Store {
             match Worth::by_names(inside) {
                 Worth::Work => true,
                 // A checkpoint passes over much of this, so only its time tells.
-                Worth::Doubtful => changed_at(path).is_some_and(|time| time >= save.time()),
+                Worth::Doubtful => files::changed_at(path).is_some_and(|time| time >= save.time()),
                 Worth::Generated => false,
             }
         };
@@ -220,10 +220,6 @@ impl Store {
         }
         Ok(())
     }
-}
-
-fn changed_at(path: &Path) -> Option<SystemTime> {
-    platform::changed_at(&fs::symlink_metadata(path).ok()?)
 }
 
 /// A submodule's history outlasts its directory. It is then compared with an empty one.

@@ -3,10 +3,10 @@
 use std::path::Path;
 use std::time::{Instant, SystemTime};
 
-use super::changed_at;
 use crate::gate::Gate;
 use crate::model::{Command, Effect, Kind, Sketch};
 use crate::system::Git;
+use crate::system::files::changed_at;
 use crate::system::limits::walk::GIT_ASIDE;
 
 /// Git's commands that rewrite the working tree from history.

@@ -7,19 +7,20 @@ mod git;
 mod protected;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Instant, SystemTime};
-use std::{fs, io};
 
-use super::{Exchange, logging, shown_path, start};
+use super::{Exchange, logging, start};
 use crate::analysis;
 use crate::gate::Gate;
 use crate::model::{
     Call, Capability, Certainty, Decision, Effect, Kind, Op, Role, Target, Verdict,
 };
 use crate::state::{LogRecord, log};
+use crate::system::files::changed_at;
 use crate::system::limits::state::{ASSUMED_CALL, LOG_SEARCH, SEARCH_TIME};
-use crate::system::{Budget, escape, path, platform};
+use crate::system::{Budget, escape, path};
 
 const NAMED_FILES: usize = 5;
 
@@ -115,7 +116,7 @@ pub(super) fn report(exchange: &Exchange, call: &Call, logged: Logged) -> Option
         let by_others = others.iter().any(|effect| writes(effect, path));
         !(by_git || by_call || by_others || git::keeps(path, &effects))
     };
-    let mut news = changed.iter().filter(is_news).map(|path| shown_path(gate, path));
+    let mut news = changed.iter().filter(is_news).map(|path| gate.shown(path));
     let names = Vec::from_iter(news.by_ref().take(NAMED_FILES)).join(", ");
     if names.is_empty() {
         return None;
@@ -156,8 +157,4 @@ fn writes(effect: &Effect, path: &Path) -> bool {
         }
         Target::Partial(partial) => partial.bounds(path),
     }
-}
-
-fn changed_at(path: &Path) -> Option<SystemTime> {
-    platform::changed_at(&fs::symlink_metadata(path).ok()?)
 }

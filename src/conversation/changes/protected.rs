@@ -5,7 +5,6 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use super::changed_at;
 use crate::conversation::{Exchange, nested};
 use crate::engine::tree::holds_dependencies;
 use crate::gate::Gate;
@@ -13,6 +12,7 @@ use crate::model::{Decision, Op};
 use crate::policy::Condition;
 use crate::policyset::layer::default_of;
 use crate::policyset::{Layer, Matcher, PathPattern};
+use crate::system::files::changed_at;
 use crate::system::git::Git;
 use crate::system::limits::state::CLOCK_SKEW;
 use crate::system::{Budget, Entry, EntryKind, Exceeded, Ignores, Links, Tree, Visitor, path};
