@@ -3,6 +3,7 @@
 
 use std::io::Read;
 use std::ops::ControlFlow;
+use std::path::Path;
 
 use super::file::FileJudge;
 use super::tree::holds_dependencies;
@@ -13,7 +14,7 @@ use crate::system::{
 };
 
 /// How far into a file its `ward` key is looked for.
-const HEAD_BYTES: u64 = 512;
+const HEAD_BYTES: u64 = 4096;
 
 /// Reads every nested policy of the project, but not those of its dependencies.
 pub(crate) fn reach_all(policies: &PolicySet, budget: &Budget) -> Result<(), Exceeded> {
@@ -38,15 +39,20 @@ impl Visitor for PolicySearch<'_> {
     }
 }
 
+pub(super) fn is_markdown(name: &Path) -> bool {
+    name.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("md"))
+}
+
 /// Whether it is a Markdown file whose front matter has the key `ward`.
 fn starts_like_a_policy(file: &FileNames) -> bool {
-    if file.is_partial() || file.real.extension().is_none_or(|it| !it.eq_ignore_ascii_case("md")) {
+    if file.is_partial() || !is_markdown(&file.real) {
         return false;
     }
     let mut head = Vec::new();
     let read = files::open(&file.real).and_then(|it| it.take(HEAD_BYTES).read_to_end(&mut head));
     let head = encoding::decode(&head).to_lowercase();
-    read.is_ok() && head.starts_with("---") && head.lines().any(|line| line.starts_with("ward:"))
+    let states_version = head.lines().any(|line| line.starts_with("ward:"));
+    read.is_ok() && head.trim_start().starts_with("---") && states_version
 }
 
 impl FileJudge<'_> {
@@ -55,8 +61,9 @@ impl FileJudge<'_> {
         if !policies.nests || !starts_like_a_policy(file) {
             return false;
         }
+        let search = || reach_all(policies, &self.judge.budget.renewed()).is_ok();
         // If not all packages are found in time, one of them may extend it.
-        reach_all(policies, &self.judge.budget.renewed()).is_err()
+        !self.judge.guard.knows_packages.get_or_init(search)
             || policies.extended_files().iter().any(|it| path::resolve(it) == file.real)
     }
 }

@@ -29,6 +29,8 @@ pub(crate) struct Guard {
     directories: OnceLock<GuardedDirs>,
     /// The undo store, which may not even be read.
     store: OnceLock<PathRule>,
+    /// Whether the search for the policies of packages, and so for what they extend, found them all.
+    pub(super) knows_packages: OnceLock<bool>,
 }
 
 /// The directories that are named in the globs which match at any depth.
@@ -42,8 +44,8 @@ pub(super) struct GuardedDirs {
 
 impl Guard {
     pub(crate) fn new(settings: Settings) -> Self {
-        let (placed, floating, foreign, directories, store) = Default::default();
-        Self { settings, placed, floating, foreign, directories, store }
+        let (placed, floating, foreign, directories, store, knows_packages) = Default::default();
+        Self { settings, placed, floating, foreign, directories, store, knows_packages }
     }
 
     pub(super) fn files(&self, policies: &PolicySet) -> impl Iterator<Item = &PathRule> + use<'_> {

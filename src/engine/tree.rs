@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::contents::is_worth_a_look;
+use super::extended::is_markdown;
 use super::file::FileJudge;
 use super::guard::{self, Manner};
 use crate::model::{Decision, Finding, Op};
@@ -168,6 +169,14 @@ impl<'a> TreeSearch<'a> {
         self.seeks_secrets && name.to_str().is_some_and(|name| is_worth_a_look(name, depth))
     }
 
+    /// Whether a file of this name could be one that only the policy of a package extends.
+    fn may_be_extended(&self, name: &Path) -> bool {
+        matches!(self.files.op, Op::Write | Op::Delete)
+            && !self.files.judge.layers.is_empty()
+            && is_markdown(name)
+            && !has_policy_name(name)
+    }
+
     fn is_guarded_link(&self, entry: &Entry, names: &FileNames) -> bool {
         entry.kind == EntryKind::Link && self.files.is_on_the_way(names)
     }
@@ -211,6 +220,7 @@ impl Visitor for TreeSearch<'_> {
             || self.sieve.passes(name.as_encoded_bytes())
             || name.eq_ignore_ascii_case(FILE_NAME)
             || self.may_hold_secrets(name, self.sifted.len())
+            || self.may_be_extended(name.as_ref())
     }
 
     fn wants(&mut self, entry: &Entry) -> bool {
@@ -242,6 +252,7 @@ impl Visitor for TreeSearch<'_> {
             || self.default_matters(&names, |rule| rule.meets(&names))
             || self.is_guarded_link(entry, &names)
             || self.files.reads_store(&names)
+            || (self.may_be_extended(&names.real) && self.files.is_extended_by_a_package(&names))
     }
 
     fn visit(&mut self, entry: &Entry) -> ControlFlow<()> {

@@ -180,6 +180,10 @@ fn the_policy_of_a_package_extends_from_its_own_directory() {
         deny  find . -name b -delete
         allow touch config/c
         ask   echo >> shared/rules.md
+        ask   rm -r shared
+        ask   mv shared common
+        ask   find shared -name 'r*' -delete
+        allow find shared -name 'd*' -delete
         allow echo >> shared/draft.md";
     assert_verdicts(&world, "project", table);
 }
