@@ -143,6 +143,6 @@ pub(crate) fn is_example(name: &str) -> bool {
 /// Whether a file lies where secrets are as a rule made up, or somebody else's.
 pub(crate) fn is_among_examples(path: &Path) -> bool {
     let dirs = || path.iter().rev().skip(1).map(|name| name.to_string_lossy());
-    let is_stage = dirs().any(|dir| listed(STAGE_DIRS, &dir));
-    dirs().any(|dir| listed(EXAMPLE_DIRS, &dir) && !(is_stage && dir == "test"))
+    let is_stage = dirs().any(|dir| listed(STAGE_DIRS, &*dir));
+    dirs().any(|dir| listed(EXAMPLE_DIRS, &*dir) && !(is_stage && dir == "test"))
 }

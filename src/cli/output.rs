@@ -71,13 +71,21 @@ pub(super) fn check_written(written: io::Result<()>) -> bool {
     false
 }
 
-/// Puts a question to the user, for whom anything but a yes is a no.
-pub(super) fn confirm(question: &str) -> io::Result<bool> {
+/// Puts a question to the user. Anything but a yes is a no, and `None` is the end of the input.
+pub(super) fn confirm(question: &str) -> io::Result<Option<bool>> {
     write!(anstream::stdout(), "{BOLD}{question}{BOLD:#} [y/N] ")?;
     io::stdout().flush()?;
     let mut answer = String::new();
-    io::stdin().read_line(&mut answer)?;
-    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+    if io::stdin().read_line(&mut answer)? == 0 {
+        say!();
+        return Ok(None);
+    }
+    Ok(Some(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")))
+}
+
+/// "1 error", "2 errors"
+pub(super) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 /// A path from `~`, safe to print.

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::output::{self, BOLD, Outcome, Status, WARN, say, short};
-use super::policy_file::{count, read_text, shown};
+use super::output::{self, BOLD, Outcome, Status, WARN, count, say, short};
+use super::policy_file::{read_text, shown};
 use crate::authoring::import;
 use crate::authoring::import::{Import, Remark};
 use crate::gate::Gate;

@@ -2,15 +2,18 @@
 
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 use annotate_snippets::{AnnotationKind, Origin, Renderer, Snippet};
 
-use super::output::{Outcome, say};
+use super::output::{self, Outcome, say};
+use crate::engine::extended;
 use crate::gate::Gate;
 use crate::policy::{self, Diagnostic, Grade, Policy};
 use crate::policyset::{PolicySet, extends};
+use crate::system::limits::checks::POLICY_SEARCH_TIME;
 use crate::system::limits::policy::FILE_BYTES;
-use crate::system::{Host, encoding, escape, files, path};
+use crate::system::{Budget, Host, encoding, escape, files, path};
 
 /// A longer line is pointed at but not shown.
 const LONGEST_SHOWN: usize = 2_000;
@@ -27,16 +30,29 @@ pub(super) struct PolicyFile {
 }
 
 /// The files that were named, or else those that apply in the current directory.
-pub(super) fn paths(mut paths: Vec<PathBuf>, host: &Host) -> Outcome<Vec<PathBuf>> {
-    if !paths.is_empty() {
-        return Ok(paths);
+pub(super) fn paths(named: Vec<PathBuf>, host: &Host) -> Outcome<Vec<PathBuf>> {
+    if !named.is_empty() {
+        return Ok(named);
     }
-    let here = std::env::current_dir()?;
-    let gate = Gate::discover(host, &here, None);
-    let roots = gate.layers().iter().map(|layer| layer.root().to_owned());
+    found(&Gate::discover(host, std::env::current_dir()?, None))
+}
+
+/// Has `gate` read the policies in the directories below its project.
+pub(super) fn find_packages(gate: &Gate) {
+    let budget = Budget::until(Instant::now() + POLICY_SEARCH_TIME);
+    if extended::reach_all(gate.policies(), &budget).is_err() {
+        output::warning("not every directory was searched; run this in a package that is missing");
+    }
+}
+
+/// The files that `gate` has come upon, but for those that others extend.
+pub(super) fn found(gate: &Gate) -> Outcome<Vec<PathBuf>> {
+    let (here, nested, mut paths) = (gate.project(), gate.policies().reached(), Vec::new());
+    let layers = gate.layers().iter().chain(nested.iter().map(AsRef::as_ref));
+    let roots = layers.map(|layer| layer.root().to_owned());
     let unloaded = gate.problems().into_iter().filter(|problem| problem.line.is_none());
     for path in roots.chain(unloaded.map(|problem| problem.path)) {
-        let path = path.strip_prefix(&here).unwrap_or(&path).to_owned();
+        let path = path.strip_prefix(here).unwrap_or(&path).to_owned();
         if !paths.contains(&path) {
             paths.push(path);
         }
@@ -151,9 +167,4 @@ fn span(line: &str, column: usize, message: &str) -> std::ops::Range<usize> {
     let quoted = message.split('`').nth(1).filter(|quoted| rest.starts_with(quoted));
     let code = rest.split(" #").next().unwrap_or(rest).trim_end();
     start..start + quoted.unwrap_or(code).len()
-}
-
-/// "1 error", "2 errors"
-pub(super) fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

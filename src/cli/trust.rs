@@ -2,21 +2,18 @@
 
 use std::io::{self, IsTerminal};
 use std::path::Path;
-use std::time::Instant;
 
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::output::{self, BOLD, DIM, GOOD, Outcome, Status, say, short};
-use super::policy_file::{PolicyFile, count};
-use crate::engine::extended;
+use super::output::{self, BOLD, DIM, GOOD, Outcome, Status, count, say, short};
+use super::policy_file::{self, PolicyFile};
 use crate::gate::Gate;
 use crate::policy::Check;
 use crate::policyset::Layer;
 use crate::state::Shelf;
 use crate::state::trust::{self, Trust};
-use crate::system::limits::checks::POLICY_SEARCH_TIME;
-use crate::system::{Budget, Host, escape, path};
+use crate::system::{Host, escape, path};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -41,9 +38,7 @@ pub(super) fn run(args: Args, host: &Host) -> Outcome {
 
 fn ask(gate: &Gate) -> Outcome {
     let (policies, host) = (gate.policies(), gate.host());
-    if extended::reach_all(policies, &Budget::until(Instant::now() + POLICY_SEARCH_TIME)).is_err() {
-        output::warning("not every directory was searched; run this in a package that is missing");
-    }
+    policy_file::find_packages(gate);
     for error in gate.errors() {
         output::warning(escape(&format!("{error}. Run `weave validate`.")));
     }
@@ -75,7 +70,8 @@ fn ask(gate: &Gate) -> Outcome {
     // The size shows if a long check has pushed another off the screen.
     let checks = Vec::from_iter(new.iter().flat_map(|layer| &layer.policy.checks));
     let size = count(checks.iter().map(|it| it.run.value.chars().count()).sum(), "character");
-    if !output::confirm(&format!("Trust {} ({size})?", count(checks.len(), "check")))? {
+    let question = format!("Trust {} ({size})?", count(checks.len(), "check"));
+    if output::confirm(&question)? != Some(true) {
         say!("Not trusted.");
         return Ok(Status::Failure);
     }

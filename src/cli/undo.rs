@@ -4,7 +4,7 @@ mod list;
 pub(super) mod status;
 mod view;
 
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -13,8 +13,8 @@ use itertools::Itertools;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use self::view::{View, count};
-use super::output::{self, BOLD, DIM, GOOD, Outcome, Status, say, short};
+use self::view::View;
+use super::output::{self, DIM, GOOD, Outcome, Status, count, say, short};
 use crate::system::limits::saves::COMMAND_TIME;
 use crate::system::survey::Survey;
 use crate::system::{Host, escape, path};
@@ -101,18 +101,13 @@ fn confirmed(args: &Args, question: &str) -> io::Result<bool> {
     if args.yes {
         return Ok(true);
     }
-    write!(anstream::stdout(), "{BOLD}{question}{BOLD:#} [y/N] ")?;
-    io::stdout().flush()?;
-    let mut answer = String::new();
-    if io::stdin().read_line(&mut answer)? == 0 {
-        say!("\nNo answer, so nothing was changed. `--yes` answers for you.");
-        return Ok(false);
+    let answer = output::confirm(question)?;
+    match answer {
+        None => say!("No answer, so nothing was changed. `--yes` answers for you."),
+        Some(false) => say!("Nothing was changed."),
+        Some(true) => {}
     }
-    let is_yes = matches!(answer.trim().to_lowercase().as_str(), "y" | "yes");
-    if !is_yes {
-        say!("Nothing was changed.");
-    }
-    Ok(is_yes)
+    Ok(answer == Some(true))
 }
 
 fn clear(args: &Args, store: &Store, host: &Host) -> Outcome {
@@ -223,7 +218,7 @@ impl<'a> Undo<'a> {
         Ok(())
     }
 
-    /// A call's save leaves to git what git has, which somebody in a panic will not know.
+    /// What a call only may have deleted is in git alone, which somebody in a panic will not know.
     fn mention_committed(&self, save: &Save) {
         let survey = Survey::take(&save.project, self.view.host, deadline());
         let mut missing = survey.deleted.iter().filter(|path| self.selection.takes(path));
@@ -251,9 +246,7 @@ impl<'a> Undo<'a> {
             (None, Some(id)) => self.say_unknown(id),
             (None, None) if self.history.saves.is_empty() => self.say_empty(),
             (None, None) if self.args.turn => say!("Nothing to restore: there is no checkpoint."),
-            (None, None) => {
-                say!("Nothing to restore: no call's save{which} differs from the disk.")
-            }
+            (None, None) => say!("Nothing to restore: no file{which} differs from a call's save."),
         }
         if self.args.id.is_none() {
             self.suggest_checkpoint();
@@ -271,10 +264,8 @@ impl<'a> Undo<'a> {
                 let (changed, age) =
                     (count(plan.changes().count(), "path"), view::age(save.time()));
                 let paths = if self.args.paths.is_empty() { "" } else { " -- PATH" };
-                say!(
-                    "{changed} changed since your prompt {age}: `weave undo {}{paths}`",
-                    save.id()
-                );
+                say!("But {changed} changed after your prompt ({age}).");
+                say!("To go back to it: `weave undo {}{paths}`", save.id());
                 return;
             }
         }

@@ -5,19 +5,19 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::output::{self, BAD, BOLD, GOOD, Outcome, Status, WARN, say};
-use super::policy_file::{self, PolicyFile, count};
+use super::output::{self, BAD, BOLD, GOOD, Outcome, Status, WARN, count, say};
+use super::policy_file::{self, PolicyFile};
 use crate::authoring::enforcement::KeyStatus;
 use crate::authoring::layout::{FENCES_FIX, UNFENCED};
 use crate::authoring::{enforcement, grants, lint, team};
 use crate::gate::Gate;
 use crate::policy::{Diagnostic, Grade};
-use crate::system::{Host, escape, path};
+use crate::system::{Host, escape, files, path};
 
 #[derive(clap::Args)]
 #[command(after_help = "Exit status: 0 valid, even with warnings; 1 invalid; 2 unreadable.")]
 pub(super) struct Args {
-    /// The files to check [default: the policies that apply here]
+    /// The files to check [default: the policies that apply here, and those of the packages below]
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Also warn of each extension that other WARD tools do not know
@@ -32,7 +32,7 @@ pub(super) fn run(args: Args, host: &Host) -> Outcome {
     let (mut reports, mut worst) = (Vec::new(), Status::Success);
     let gate = Gate::discover(host, std::env::current_dir()?, None);
     let mut seen = BTreeSet::new();
-    for path in policy_file::paths(args.files.clone(), host)? {
+    for path in paths(&args, &gate)? {
         let name = path.to_string_lossy().into_owned();
         let family = match PolicyFile::read(path) {
             Ok(file) => file.with_bases(host)?,
@@ -77,6 +77,17 @@ pub(super) fn run(args: Args, host: &Host) -> Outcome {
         output::json(&json!({ "valid": worst == Status::Success, "files": reports }))?;
     }
     Ok(worst)
+}
+
+/// A hook that meets a package's broken policy sends the user here, so those are checked too.
+fn paths(args: &Args, gate: &Gate) -> Outcome<Vec<PathBuf>> {
+    if !args.files.is_empty() {
+        return Ok(args.files.clone());
+    }
+    if files::repository_root(gate.project()).is_some() {
+        policy_file::find_packages(gate);
+    }
+    policy_file::found(gate)
 }
 
 fn show(file: &PolicyFile, diagnostics: &[Diagnostic], gaps: &[KeyStatus]) {

@@ -10,17 +10,17 @@ use super::threats::{Threats, damage_of};
 use crate::model::{Damage, Effect, Finding, Hazard, Kind, Op};
 use crate::system::generated::Worth;
 use crate::system::git::{listed, unpushed_commits};
-use crate::system::limits::saves::FILE_BYTES;
 use crate::system::limits::saves::{
-    FLUSH_TIME, OUTRIGHT_BYTES, OUTRIGHT_FILES, SPARE_BYTES, SPARE_FILES,
+    COMMITTED_ROOTS, FILE_BYTES, FLUSH_TIME, OUTRIGHT_BYTES, OUTRIGHT_FILES, SPARE_BYTES,
+    SPARE_FILES,
 };
-use crate::system::survey::Survey;
+use crate::system::survey::{LeftToGit, Survey};
 use crate::system::{EntryKind, path};
 
 /// Where files go before a call.
 pub(crate) trait Keeper {
     /// Saves as many as it can, in this order. Returns the others, each with a clause on why.
-    fn save(&self, files: &[PathBuf]) -> Vec<(PathBuf, String)>;
+    fn save(&self, files: &[PathBuf], committed: Option<LeftToGit>) -> Vec<(PathBuf, String)>;
 
     /// Whether all that is uncommitted at `path` has been written since the turn's checkpoint.
     fn is_new(&self, _path: &Path) -> bool {
@@ -56,7 +56,7 @@ impl Judge<'_> {
         }
 
         let outright = if saves && self.are_few_and_small(&threats) {
-            let unsaved = keeper.save(&Vec::from_iter(threats.found.keys().cloned()));
+            let unsaved = keeper.save(&Vec::from_iter(threats.found.keys().cloned()), None);
             if unsaved.is_empty() {
                 return Vec::new();
             }
@@ -69,7 +69,9 @@ impl Judge<'_> {
         let mut findings = self.lost_histories(&threats, &mut survey, keeper);
         let unsaved = match outright {
             Some(unsaved) => unsaved,
-            None if saves => keeper.save(&to_save(&threats, &survey)),
+            None if saves => {
+                keeper.save(&to_save(&threats, &survey), left_to_git(&threats, &survey))
+            }
             None => survey.files.keys().map(|it| (it.clone(), "`undo` is off".into())).collect(),
         };
         findings.extend(self.lost_files(&threats, &survey, unsaved));
@@ -110,8 +112,12 @@ impl Judge<'_> {
         for top in Vec::from_iter(tops.chain(survey.commits.keys().cloned())) {
             let git_dir = top.join(".git");
             let Some(threat) = threats.to(&git_dir) else { continue };
-            if threat.damage != Damage::Total
-                || !matches!(threat.effect.kind, Kind::Risk(_) | Kind::File { op: Op::Delete, .. })
+            if threat.damage != Damage::Total {
+                continue;
+            }
+            // With it goes the way to its committed files, also that of a worktree or submodule.
+            survey.tracking.remove(&top);
+            if !matches!(threat.effect.kind, Kind::Risk(_) | Kind::File { op: Op::Delete, .. })
                 || EntryKind::at(&git_dir) != Some(EntryKind::Directory)
             {
                 continue;
@@ -168,6 +174,23 @@ impl Judge<'_> {
     fn listed<'p>(&self, paths: impl IntoIterator<Item = &'p PathBuf>) -> String {
         listed(paths, &self.volume.real(&self.call.cwd), self.host)
     }
+}
+
+/// What is only guessed at, or moved, is not noted: a restore would undo more than the call did.
+fn left_to_git<'a>(threats: &'a Threats, survey: &'a Survey) -> Option<LeftToGit<'a>> {
+    let may_be_committed = |path: &Path| {
+        survey.tracking.iter().any(|top| path.starts_with(top) || top.starts_with(path))
+            && !survey.files.contains_key(path)
+            && path.file_name().is_some_and(|name| Worth::by_name(name, false) != Worth::Generated)
+    };
+    let mut roots = Vec::new();
+    for (path, threat) in &threats.found {
+        if threat.damage >= Damage::Edit && roots.len() < COMMITTED_ROOTS && may_be_committed(path)
+        {
+            roots.push(path);
+        }
+    }
+    if roots.is_empty() { None } else { Some(LeftToGit { roots, survey }) }
 }
 
 /// All that would be destroyed, and then, smallest first, what it is cheap to save besides.

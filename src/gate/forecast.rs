@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 
 use crate::engine::Keeper;
 use crate::system::limits::saves::{FILE_BYTES, SAVE_BYTES, SAVE_FILES};
+use crate::system::survey::LeftToGit;
 use crate::system::{Host, files, platform};
 
 /// It knows no checkpoint, so it answers as at the start of a turn.
 pub(crate) struct Forecast<'a>(pub(crate) &'a Host);
 
 impl Keeper for Forecast<'_> {
-    fn save(&self, paths: &[PathBuf]) -> Vec<(PathBuf, String)> {
+    fn save(&self, paths: &[PathBuf], _: Option<LeftToGit>) -> Vec<(PathBuf, String)> {
         let state_dir = self.0.state_dir();
         let nearest = state_dir.ancestors().find(|dir| dir.exists());
         let has_store = nearest.is_some_and(platform::is_writable_dir);

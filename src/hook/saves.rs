@@ -15,7 +15,7 @@ use crate::model::{Answer, Event, EventKind, Request};
 use crate::state::{Shelf, Shelved, conversation_key};
 use crate::system::git::listed;
 use crate::system::limits::saves::{CHECKPOINT_TIME, FLUSH_TIME};
-use crate::system::survey::LazySurvey;
+use crate::system::survey::{LazySurvey, LeftToGit};
 use crate::system::{escape, files};
 use crate::undo::{Label, Restored, Store, Turn};
 
@@ -45,12 +45,12 @@ pub(super) struct Saves<'a> {
 }
 
 impl Keeper for Saves<'_> {
-    fn save(&self, paths: &[PathBuf]) -> Vec<(PathBuf, String)> {
+    fn save(&self, paths: &[PathBuf], committed: Option<LeftToGit>) -> Vec<(PathBuf, String)> {
         let (Event::PreTool(call), false) = (&self.request.event, self.dry_run) else {
-            return Forecast(self.gate.host()).save(paths);
+            return Forecast(self.gate.host()).save(paths, committed);
         };
         let label = self.label(caption(self.gate, call));
-        let saved = self.store().save(self.gate.project(), &label, paths, self.deadline);
+        let saved = self.store().save(self.gate.project(), &label, paths, committed, self.deadline);
         saved.left_out.into_iter().map(|(path, cause)| (path, cause.to_string())).collect()
     }
 

@@ -17,7 +17,7 @@ use crate::system::folder::{self, Attributes};
 use crate::system::limits::saves::{
     FILE_BYTES, READS, SAVE_BYTES, SAVE_FILES, SAVE_TIME, SPARE_FILES,
 };
-use crate::system::survey::Survey;
+use crate::system::survey::{LeftToGit, Survey};
 use crate::system::{Exceeded, files};
 
 /// Within this time, the same files for the same call are one save: some harnesses fire two hooks.
@@ -77,9 +77,15 @@ impl Store {
         project: &Path,
         label: &Label,
         paths: &[PathBuf],
+        committed: Option<LeftToGit>,
         deadline: Instant,
     ) -> Saved {
-        self.save_and_evict(Capture::new(project, Occasion::Call, paths), label, deadline)
+        let mut capture = Capture::new(project, Occasion::Call, paths);
+        if let Some(LeftToGit { roots, survey }) = committed {
+            capture.note_survey(survey, &survey.tracking);
+            capture.note(roots, &Node::Committed);
+        }
+        self.save_and_evict(capture, label, deadline)
     }
 
     /// Past a limit, what may be a tool's output is left out first, and then the largest files.
@@ -89,18 +95,12 @@ impl Store {
         let dirs = survey.empty_dirs.iter().take(SPARE_FILES);
         let paths = Vec::from_iter(files.into_iter().map(|(path, _)| path).chain(dirs).cloned());
         let mut capture = Capture::new(&survey.project, Occasion::Prompt, &paths);
-        let mut note =
-            |path: &PathBuf, node| capture.facts.push(Entry { path: path.clone(), node });
-        for (top, commit) in &survey.commits {
-            note(top, Node::Repository { commit: commit.clone() });
-        }
-        survey.deleted.iter().for_each(|path| note(path, Node::Absent));
-        survey.left_out.keys().for_each(|path| note(path, Node::Unseen));
+        capture.note_survey(survey, survey.commits.keys());
         self.save_and_evict(capture, label, deadline)
     }
 
     fn save_and_evict(&self, mut capture: Capture, label: &Label, deadline: Instant) -> Saved {
-        if capture.found.is_empty() && capture.occasion != Occasion::Prompt {
+        if capture.found.is_empty() && !capture.relies_on_git() {
             return Saved { left_out: capture.left_out };
         }
         let written = self.create().and_then(|()| {
@@ -148,6 +148,26 @@ impl<'a> Capture<'a> {
         Self { project, occasion, facts: Vec::new(), found, left_out, began }
     }
 
+    fn note<'p>(&mut self, paths: impl IntoIterator<Item = &'p PathBuf>, node: &Node) {
+        let entry = |path: &PathBuf| Entry { path: path.clone(), node: node.clone() };
+        self.facts.extend(paths.into_iter().map(entry));
+    }
+
+    /// The commits of the working trees at `tops`, and what a restore must not take from them.
+    fn note_survey<'p>(&mut self, survey: &Survey, tops: impl IntoIterator<Item = &'p PathBuf>) {
+        for top in tops {
+            let commit = survey.commits.get(top).cloned().flatten();
+            self.note([top], &Node::Repository { commit });
+        }
+        self.note(&survey.deleted, &Node::Absent);
+        self.note(survey.left_out.keys(), &Node::Unseen);
+    }
+
+    /// Whether it also stands for files that it does not hold.
+    fn relies_on_git(&self) -> bool {
+        self.occasion == Occasion::Prompt || !self.facts.is_empty()
+    }
+
     pub(super) fn left_out(self) -> Vec<(PathBuf, Unsaved)> {
         self.left_out
     }
@@ -175,7 +195,7 @@ impl<'a> Capture<'a> {
         let earlier = store.slots(&shelf)?;
         let mut intake = Intake::new(store);
         let mut entries = self.read_all(store, &earlier, &mut intake, deadline)?;
-        if self.occasion == Occasion::Prompt {
+        if self.relies_on_git() {
             let unseen =
                 |(path, _): &(PathBuf, _)| Entry { path: path.clone(), node: Node::Unseen };
             entries.extend(self.left_out.iter().map(unseen));

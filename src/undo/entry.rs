@@ -38,6 +38,8 @@ pub(super) enum Node {
     Absent,
     /// May have held uncommitted work that is not in the save.
     Unseen,
+    /// In a call's save: the committed files at and below it were about to be destroyed, too.
+    Committed,
     /// The top of a working tree. What the save does not name was as in this commit.
     Repository {
         commit: Option<String>,
@@ -146,6 +148,7 @@ impl Entry {
             Node::Parent(attributes) => format!("parent {path} {}", owned(*attributes)),
             Node::Absent => format!("absent {path}"),
             Node::Unseen => format!("unseen {path}"),
+            Node::Committed => format!("committed {path}"),
             Node::Repository { commit: None } => format!("repository {path}"),
             Node::Repository { commit: Some(commit) } => format!("repository {path} {commit}"),
         })
@@ -172,6 +175,7 @@ impl Entry {
             ("parent", [mode, user, group]) => Node::Parent(owned(mode, user, group)?),
             ("absent", []) => Node::Absent,
             ("unseen", []) => Node::Unseen,
+            ("committed", []) => Node::Committed,
             ("repository", []) => Node::Repository { commit: None },
             ("repository", [commit]) => Node::Repository { commit: Some((*commit).to_owned()) },
             _ => return None,

@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Instant, SystemTime};
 
-use super::entry::{Entry, Stamp};
+use super::entry::{Entry, Node, Stamp};
 use super::plan::{self, Change, Plan, Selection};
 use super::record::{self, Label, Occasion, Slot};
 use super::store::Store;
@@ -18,10 +18,12 @@ pub(crate) struct Save {
 }
 
 /// A save as the list shows it.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Summary {
     pub(crate) label: Label,
     pub(crate) files: Vec<SavedPath>,
+    /// The files and directories whose committed content it left to git.
+    pub(crate) committed: Vec<PathBuf>,
     pub(crate) is_damaged: bool,
 }
 
@@ -119,24 +121,28 @@ impl Store {
 
     /// Whether an agent that was started above `root` had files in it saved.
     fn reaches(&self, slot: &Slot, root: &Path) -> bool {
-        let is_inside = |entry: &Entry| entry.node.is_saved() && entry.path.starts_with(root);
+        let is_inside = |entry: &Entry| {
+            (entry.node.is_saved() || entry.node == Node::Committed) && entry.path.starts_with(root)
+        };
         slot.occasion != Occasion::Prompt
             && self.read_record(slot).is_ok_and(|record| record.entries.iter().any(is_inside))
     }
 
     pub(crate) fn summary(&self, save: &Save, selection: &Selection) -> Summary {
         let Ok(record) = self.read_record(&save.slot) else {
-            return Summary { label: Label::default(), files: Vec::new(), is_damaged: true };
+            return Summary { is_damaged: true, ..Summary::default() };
         };
         let is_damaged = !record.is_whole();
         let mut entries = record.entries;
+        let is_committed = |it: &&Entry| it.node == Node::Committed && selection.meets(&it.path);
+        let committed = entries.iter().filter(is_committed).map(|it| it.path.clone()).collect();
         entries.retain(|entry| entry.node.is_saved() && selection.takes(&entry.path));
         // A directory is only worth a line if it was empty.
         let filled: HashSet<PathBuf> =
             entries.iter().filter_map(|entry| Some(entry.path.parent()?.to_owned())).collect();
         entries.retain(|entry| !filled.contains(&entry.path));
         let files = entries.into_iter().map(SavedPath).collect();
-        Summary { files, label: record.label, is_damaged }
+        Summary { files, committed, label: record.label, is_damaged }
     }
 
     /// The newest save of a call, or of a restore, that destroyed something which is still gone.

@@ -1,6 +1,7 @@
 //! The saves from which `weave undo` brings work back. `docs/undo.md` describes their format.
 
 mod capture;
+mod committed;
 mod contents;
 mod entry;
 mod eviction;

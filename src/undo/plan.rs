@@ -95,8 +95,10 @@ impl Store {
         }
         let mut entries = record.entries;
         // A lost entry would pass for a clean file, and the commit would overwrite its work.
-        if save.occasion() == Occasion::Prompt && is_whole {
+        if is_whole && save.occasion() == Occasion::Prompt {
             self.complete_checkpoint(save, &mut entries, selection, &mut plan, deadline)?;
+        } else if is_whole {
+            entries.extend(self.committed_of_call(save, &entries, selection, &mut plan, deadline)?);
         }
         let wanted = || entries.iter().filter(|it| it.node.is_saved() && selection.takes(&it.path));
         plan.contents.merge(self.locate(wanted().filter_map(|entry| entry.node.content()))?);

@@ -1,40 +1,36 @@
 //! A checkpoint as a whole project: its own files, and those that it left to git.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Instant, SystemTime};
 
-use super::contents;
-use super::entry::{Entry, Node, Stamp};
+use super::entry::{Entry, Node};
 use super::history::Save;
 use super::plan::{Plan, Selection};
 use super::record::{self, Label, Occasion};
 use super::restore::Restored;
-use super::store::{Area, Store};
-use crate::system::folder::Attributes;
+use super::store::Store;
+use crate::system::files;
 use crate::system::generated::Worth;
-use crate::system::git::{Checkout, Committed, Repository};
 use crate::system::survey::Survey;
-use crate::system::{Git, files};
 
-/// What a project held at a prompt.
+/// What a project held at a prompt, or a part of it before a call.
 #[derive(Debug)]
 pub(crate) struct Turn {
     time: SystemTime,
-    commits: BTreeMap<PathBuf, Option<String>>,
+    pub(super) commits: BTreeMap<PathBuf, Option<String>>,
     /// The paths that were not as committed. Each stands for all below it.
     work: BTreeSet<PathBuf>,
 }
 
 impl Turn {
-    fn new(time: SystemTime, entries: &[Entry]) -> Self {
+    pub(super) fn new(time: SystemTime, entries: &[Entry]) -> Self {
         let (mut commits, mut work) = (BTreeMap::new(), BTreeSet::new());
         for Entry { path, node } in entries {
             match node {
                 Node::Repository { commit } => drop(commits.insert(path.clone(), commit.clone())),
-                Node::Directory(_) | Node::Parent(_) => {}
+                Node::Directory(_) | Node::Parent(_) | Node::Committed => {}
                 _ => drop(work.insert(path.clone())),
             }
         }
@@ -108,14 +104,7 @@ impl Store {
         let unseen = entries.iter().filter(|entry| entry.node == Node::Unseen);
         plan.unseen.extend(unseen.map(|entry| entry.path.clone()));
         self.add_saved_since(save, &plan.unseen, entries)?;
-        for (top, commit) in &turn.commits {
-            let Some(commit) = commit else { continue };
-            let git = Git::new(Some(&self.host), deadline);
-            match self.committed(&git, top, commit, &takes, plan) {
-                Ok(committed) => entries.extend(committed),
-                Err(error) => plan.problems.push((top.clone(), error.to_string())),
-            }
-        }
+        entries.extend(self.committed(save, &turn, &takes, plan, deadline));
         let has_commit = |path: &Path| path.ancestors().any(|top| turn.commit(top).is_some());
         if !has_commit(&save.project) {
             let now = Survey::take(&save.project, &self.host, deadline).files.into_keys();
@@ -142,49 +131,6 @@ impl Store {
         Ok(())
     }
 
-    /// The files of `commit` that have changed. Those that it lacks are noted as new.
-    fn committed(
-        &self,
-        git: &Git,
-        top: &Path,
-        commit: &str,
-        takes: &dyn Fn(&Path) -> bool,
-        plan: &mut Plan,
-    ) -> io::Result<Vec<Entry>> {
-        let lost = || io::Error::other(format!("git cannot give back commit {commit:.12}"));
-        self.create()?;
-        let scratch = tempfile::tempdir_in(self.dir(Area::Scratch))?;
-        let repository = repository(top, scratch.path()).ok_or_else(lost)?;
-        let checkout = Checkout::new(git, &repository, commit, scratch.path()).ok_or_else(lost)?;
-        plan.new.extend(checkout.others().ok_or_else(lost)?.iter().map(|name| top.join(name)));
-        let mut names = checkout.changed().ok_or_else(lost)?;
-        names.retain(|name| takes(&top.join(name)));
-        let mut entries = Vec::new();
-        if names.is_empty() {
-            return Ok(entries);
-        }
-        for (name, committed) in names.iter().zip(checkout.write(&names).ok_or_else(lost)?) {
-            let path = top.join(name);
-            let node = match committed {
-                Committed::Submodule => continue,
-                Committed::Written(file) => committed_node(&path, &file, &file, plan),
-                Committed::Large { pointer, content } => {
-                    committed_node(&path, &pointer, &content, plan)
-                }
-                Committed::Filtered(filter) => Err(io::Error::other(format!(
-                    "it needs git's filter `{filter}`, which weave does not run; \
-                     `git restore --source {commit:.12}` does"
-                ))),
-            };
-            match node {
-                Ok(node) => entries.push(Entry { path, node }),
-                Err(error) => plan.problems.push((path, error.to_string())),
-            }
-        }
-        plan.scratch.push(scratch);
-        Ok(entries)
-    }
-
     /// A checkpoint holds neither what lies outside the project nor what it had to leave out. The
     /// first later save of such a file does, if the file had not changed in between.
     fn add_saved_since(
@@ -196,8 +142,8 @@ impl Store {
         let is_beyond = |path: &Path| {
             !path.starts_with(&save.project) || path.ancestors().any(|dir| unseen.contains(dir))
         };
-        let held =
-            entries.iter().filter(|it| it.node.is_saved() || matches!(it.node, Node::Parent(_)));
+        let is_held = |it: &Entry| it.node.is_saved() || matches!(it.node, Node::Parent(_));
+        let held = entries.iter().filter(|entry| is_held(entry));
         let mut known: HashSet<PathBuf> = held.map(|entry| entry.path.clone()).collect();
         let conversation = self.read_head(&save.slot)?.label.conversation;
         for slot in self.slots(&save.slot.shelf)? {
@@ -208,7 +154,8 @@ impl Store {
             if record.label.conversation != conversation {
                 continue;
             }
-            for entry in record.entries.into_iter().filter(|entry| is_beyond(&entry.path)) {
+            for entry in record.entries.into_iter().filter(|it| is_held(it) && is_beyond(&it.path))
+            {
                 let is_as_then = match entry.node.stamp() {
                     Some(stamp) => stamp.changed < save.slot.nanos,
                     None => !entry.node.is_saved(),
@@ -220,43 +167,4 @@ impl Store {
         }
         Ok(())
     }
-}
-
-/// A submodule's history outlasts its directory. It is then compared with an empty one.
-fn repository(top: &Path, scratch: &Path) -> Option<Repository> {
-    if top.join(".git").exists() {
-        return Some(Repository { top: top.to_owned(), git_dir: None });
-    }
-    let outer = files::repository_root(top)?;
-    let git_dir = outer.join(".git/modules").join(top.strip_prefix(outer).ok()?);
-    let empty = scratch.join("empty");
-    fs::create_dir(&empty).ok()?;
-    Some(Repository { top: empty, git_dir: Some(git_dir) })
-}
-
-/// What `path` should become, from the file that git has `written` and the one with its `content`.
-fn committed_node(
-    path: &Path,
-    written: &Path,
-    content: &Path,
-    plan: &mut Plan,
-) -> io::Result<Node> {
-    let metadata = fs::symlink_metadata(written)?;
-    let stamp = Stamp::new(&metadata, SystemTime::UNIX_EPOCH);
-    if metadata.is_symlink() {
-        return Ok(Node::Link { target: fs::read_link(written)?, stamp });
-    }
-    let mut attributes = Attributes::of(&metadata);
-    // Git knows only whether a file may be run, so one that is still there keeps the rest.
-    if let Ok(found) = fs::symlink_metadata(path)
-        && found.is_file()
-    {
-        let own = Attributes::of(&found);
-        let mode =
-            if (own.mode ^ attributes.mode) & 0o100 == 0 { own.mode } else { attributes.mode };
-        attributes = Attributes { mode, ..own };
-    }
-    let hashed = contents::hash_file(content)?;
-    plan.contents.add(hashed, content);
-    Ok(Node::File { content: hashed, attributes, stamp })
 }

@@ -2,9 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::view::{self, count};
-use super::{Undo, deadline};
-use crate::cli::output::{self, BAD, BOLD, DIM, Outcome, Status, say, short};
+use super::{Undo, deadline, texts, view};
+use crate::cli::output::{self, BAD, BOLD, DIM, Outcome, Status, count, say, short};
 use crate::undo::{Occasion, Save, Summary};
 
 const SHOWN_SAVES: usize = 30;
@@ -18,7 +17,9 @@ impl Undo<'_> {
             Some(id) => Vec::from_iter(self.history.find(id)),
         };
         let summaries = saves.iter().map(|save| (*save, self.store.summary(save, &self.selection)));
-        let wanted = summaries.filter(|(_, it)| self.args.paths.is_empty() || !it.files.is_empty());
+        let holds_any =
+            |summary: &Summary| !summary.files.is_empty() || !summary.committed.is_empty();
+        let wanted = summaries.filter(|(_, it)| self.args.paths.is_empty() || holds_any(it));
         let is_unknown = self.args.id.is_some() && saves.is_empty();
         if self.args.json {
             let saves = Vec::from_iter(wanted.map(|(save, summary)| self.as_json(save, &summary)));
@@ -80,16 +81,25 @@ impl Undo<'_> {
             say!("{INDENT}{DIM}holds {held}{DIM:#}");
             return;
         }
-        let mut files = Vec::from_iter(summary.files.iter().map(|file| (file, file.change())));
-        files.sort_by_key(|(_, change)| change.is_none());
+        // Each row, after whether its file is still there as it was.
+        let mut rows = Vec::new();
+        for file in &summary.files {
+            let change = file.change();
+            rows.push((change.is_none(), self.view.row(file.path(), change, file.is_directory())));
+        }
+        for root in &summary.committed {
+            let is_there = root.symlink_metadata().is_ok();
+            rows.push((is_there, self.view.committed_row(root, is_there)));
+        }
+        rows.sort_by_key(|(is_intact, _)| *is_intact);
         let most = if self.args.id.is_some() { usize::MAX } else { SHOWN_FILES };
-        for (file, change) in files.iter().take(most) {
-            say!("{INDENT}{}", self.view.row(file.path(), *change, file.is_directory()));
+        for (_, row) in rows.iter().take(most) {
+            say!("{INDENT}{row}");
         }
-        if files.len() > most {
-            say!("{INDENT}{DIM}and {} more: weave undo --list {id}{DIM:#}", files.len() - most);
+        if rows.len() > most {
+            say!("{INDENT}{DIM}and {} more: weave undo --list {id}{DIM:#}", rows.len() - most);
         }
-        if files.iter().any(|(_, change)| change.is_some()) {
+        if rows.iter().any(|(is_intact, _)| !is_intact) {
             say!("{INDENT}to bring back: {BOLD}weave undo {id}{BOLD:#}");
         }
     }
@@ -113,6 +123,7 @@ impl Undo<'_> {
             "damaged": summary.is_damaged,
             "count": summary.files.len(),
             "files": files,
+            "committed": texts(&summary.committed),
         })
     }
 }

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use super::view::{count, size};
-use crate::cli::output::{BOLD, GOOD, WARN, say, short};
+use super::view::size;
+use crate::cli::output::{BOLD, GOOD, WARN, count, say, short};
 use crate::gate::Gate;
 use crate::system::Host;
 use crate::undo::{Settings, Store};

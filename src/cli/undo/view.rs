@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 use serde_json::{Value, json};
 
 use crate::cli::log::clip;
-use crate::cli::output::{BAD, BOLD, DIM, WARN, say, short};
+use crate::cli::output::{BAD, BOLD, DIM, WARN, count, say, short};
 use crate::system::{Host, escape};
 use crate::undo::{Change, Label, Occasion, Plan, Save};
 
@@ -62,6 +62,14 @@ impl View<'_> {
         };
         let slash = if is_directory { "/" } else { "" };
         format!("{style}{:10}{style:#}  {}{slash}", state(change), self.path(path))
+    }
+
+    /// Only git could say whether one that is still there has changed.
+    pub(super) fn committed_row(&self, root: &Path, is_there: bool) -> String {
+        if is_there {
+            return format!("{DIM}{:10}{DIM:#}  {}", "committed", self.path(root));
+        }
+        format!("{}  {DIM}(committed){DIM:#}", self.row(root, Some(Change::Deleted), false))
     }
 
     pub(super) fn show_plan(&self, plan: &Plan) {
@@ -128,10 +136,6 @@ pub(super) fn age(time: SystemTime) -> String {
         _ => (seconds / 86_400, "day"),
     };
     format!("{} ago", count(number, unit))
-}
-
-pub(super) fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 pub(super) fn size(bytes: u64) -> String {

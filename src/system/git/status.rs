@@ -29,6 +29,8 @@ pub(crate) struct Status {
     /// The id of `HEAD`. A new repository has none.
     pub(crate) commit: Option<String>,
     pub(crate) entries: BTreeMap<PathBuf, Listed>,
+    /// Whether git tracks any file among those that it was asked about.
+    pub(crate) tracks_any: bool,
 }
 
 impl Status {
@@ -46,11 +48,12 @@ impl Status {
             Git::new(Some(host), deadline).ask(top, &words)
         };
         thread::scope(|scope| {
-            let read_index = || Some(unwatched(top, &ask(INDEX)?));
+            let read_index = || ask(INDEX).map(|it| (unwatched(top, &it), !it.is_empty()));
             let index = thread::Builder::new().spawn_scoped(scope, read_index).ok()?;
             let mut status = Self::parse(top, &ask(STATUS)?);
-            status.entries.extend(index.join().ok()??);
-            Some(status)
+            let (unwatched, tracks_any) = index.join().ok()??;
+            status.entries.extend(unwatched);
+            Some(Self { tracks_any, ..status })
         })
     }
 

@@ -38,5 +38,5 @@ pub(crate) const NOTED_FILES: usize = 20;
 pub(crate) const READ_TRIES: u32 = 3;
 /// A larger `readFirst` file is not compared with output, so only a plain read of it counts.
 pub(crate) const READ_FIRST_BYTES: u64 = 1 << 20;
-/// What `weave trust` may take to find all of a project's policies. It warns if it did not suffice.
+/// What `weave trust` and `validate` may take to find a project's policies. Past it, they warn.
 pub(crate) const POLICY_SEARCH_TIME: Duration = Duration::from_secs(10);

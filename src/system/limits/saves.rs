@@ -14,6 +14,9 @@ pub(crate) const OUTRIGHT_BYTES: u64 = 256 << 10;
 /// What is saved of the files that a call only moves, or may not touch at all.
 pub(crate) const SPARE_FILES: usize = 1000;
 pub(crate) const SPARE_BYTES: u64 = 16 << 20;
+/// The committed files and directories that a call's save names. Git holds the others all the same,
+/// and `weave undo` says if they are missing.
+pub(crate) const COMMITTED_ROOTS: usize = 2000;
 /// How long a checkpoint copies files. The user is told of the rest, and the next one goes on.
 pub(crate) const CHECKPOINT_TIME: Duration = Duration::from_millis(700);
 /// The store stops reading this long before the deadline, since it cannot cut a flush short.

@@ -25,6 +25,8 @@ pub(crate) struct Survey {
     pub(crate) project: PathBuf,
     /// The top of each working tree that git has answered for, with the id of its `HEAD`.
     pub(crate) commits: BTreeMap<PathBuf, Option<String>>,
+    /// Those of them whose commit may hold files of the surveyed places.
+    pub(crate) tracking: BTreeSet<PathBuf>,
     pub(crate) files: BTreeMap<PathBuf, Uncommitted>,
     /// Those that lie in an untracked or ignored directory.
     pub(crate) empty_dirs: BTreeSet<PathBuf>,
@@ -32,6 +34,13 @@ pub(crate) struct Survey {
     pub(crate) deleted: BTreeSet<PathBuf>,
     /// Files and directories of which nothing is known.
     pub(crate) left_out: BTreeMap<PathBuf, Exceeded>,
+}
+
+/// The files and directories of which a call would destroy committed files, too.
+pub(crate) struct LeftToGit<'a> {
+    pub(crate) roots: Vec<&'a PathBuf>,
+    /// Says what in them is not as committed.
+    pub(crate) survey: &'a Survey,
 }
 
 /// A plain file or a link.

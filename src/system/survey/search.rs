@@ -107,6 +107,9 @@ impl<'a> Search<'a> {
         let Some(status) = Status::read(top, &asked, self.host, self.deadline) else {
             return self.take_whole(roots);
         };
+        if status.tracks_any && status.commit.is_some() {
+            self.survey.tracking.insert(top.to_owned());
+        }
         self.survey.commits.insert(top.to_owned(), status.commit);
         for (entry, listed) in status.entries {
             if listed == Listed::Ignored {

@@ -57,6 +57,16 @@ fn validate_exits_with_the_worst_result(#[case] files: &[&str], #[case] code: i3
     assert_eq!(run.json()["files"].as_array().unwrap().len(), files.len());
 }
 
+#[test]
+fn validate_finds_the_broken_policy_of_a_package() {
+    let world = World::furnished().with_policy(deny(&["read: a"]));
+    world.write("project/node_modules/other/WARD.md", deny(&["raed: a"]));
+    assert_eq!(world.weave(&["validate"]).code, 0);
+    world.write("project/packages/a/WARD.md", deny(&["raed: a"]));
+    let run = world.weave(&["validate"]);
+    assert!(run.code == 1 && run.stdout.contains("WARD.md: invalid"), "{run:?}");
+}
+
 #[rstest]
 fn with_no_policy_a_command_says_what_to_do(
     #[values("validate", "explain", "parse")] command: &str,

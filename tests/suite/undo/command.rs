@@ -156,12 +156,60 @@ fn a_loss_before_the_last_prompt_is_pointed_to() {
     assert!(run.code == 1 && run.stdout.contains(&format!("weave undo {}", ids(&world)[0])));
 }
 
+const COMMITTED: &str = "mkdir src; for n in $(seq 12); do echo $n > src/$n; done; echo b > b";
+
+#[rstest]
+#[case::a_directory("true", "rm -r src")]
+#[case::with_changes("echo mine > src/1; echo new > src/new; rm src/2", "rm -r src")]
+#[case::file_by_file("echo mine > src/1", "rm src/*")]
+#[case::edited("echo mine > src/1", "sed -i s/^/x/ src/*")]
+#[case::then_committed("true", "git rm -qr src && git commit -qm gone")]
+fn committed_files_come_back_with_the_others(#[case] setup: &str, #[case] command: &str) {
+    let world = repository(COMMITTED);
+    sh(&world, setup);
+    let mut before = snapshot(&world.project);
+    agent(&world, command);
+    sh(&world, "rm b");
+    before.remove(Path::new("b"));
+    restore(&world, &[]);
+    assert_eq!(snapshot(&world.project), before);
+}
+
 #[test]
-fn the_advice_for_committed_files_overwrites_nothing() {
-    let world = repository("mkdir src; for n in $(seq 12); do echo $n > src/$n; done");
+fn a_save_of_committed_files_alone_is_listed_and_copies_nothing() {
+    let world = repository(COMMITTED);
+    agent(&world, "rm -r src");
+    let list = world.weave(&["undo", "--list"]).stdout;
+    assert!(list.contains("deleted     src  (committed)"), "{list}");
+    assert!(stored(&world, "objects").is_empty() && stored(&world, "packs").is_empty());
+    restore(&world, &["--", "src/3"]);
+    assert_eq!((has(&world, "src/3"), has(&world, "src/4")), (true, false));
+}
+
+#[test]
+fn of_a_deleted_worktree_only_the_uncommitted_files_come_back() {
+    let world = repository(COMMITTED);
+    sh(&world, "git worktree add -q fix; echo mine > fix/b");
+    agent(&world, "rm -r fix");
+    restore(&world, &[]);
+    assert_eq!((world.read("project/fix/b").as_str(), has(&world, "fix/src")), ("mine\n", false));
+}
+
+#[test]
+fn a_committed_file_that_is_edited_after_the_next_prompt_was_not_the_calls_loss() {
+    let world = repository(COMMITTED);
+    world.bash("rm -r src");
+    prompt(&world);
+    sh(&world, "echo mine > src/1");
+    assert_eq!((undo(&world, &[]).code, world.read("project/src/1").as_str()), (1, "mine\n"));
+}
+
+#[test]
+fn past_the_limit_on_committed_files_the_advice_overwrites_nothing() {
+    let world = repository("mkdir src; for n in $(seq 2002); do : > src/$n; done");
     sh(&world, "echo mine > src/1");
     let before = snapshot(&world.project);
-    agent(&world, "rm -r src");
+    agent(&world, "find src -type f -delete");
     let advice = restore(&world, &[]).stdout;
     let command = advice.lines().last().unwrap().split('`').nth(1).unwrap();
     assert!(command.starts_with("git "), "{advice}");
