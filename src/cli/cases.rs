@@ -43,7 +43,7 @@ impl Case {
             }
             _ => return Err("give either `command`, or `tool` and its `input`".to_owned()),
         };
-        let call = call.map_err(|cause| format!("the input does not fit: {cause}"))?;
+        let call = call.map_err(|cause| cause.to_string())?;
         Ok((self.name.clone().unwrap_or(subject), call))
     }
 }

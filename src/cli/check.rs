@@ -19,15 +19,17 @@ pub(super) struct Args {
 enum Subject {
     /// An operation on a path
     Fs {
+        /// What would be done to it
         #[arg(ignore_case = true)]
         op: Op,
+        /// The file or directory, which need not exist
         path: String,
     },
-    /// A request
+    /// A request, such as `GET https://example.com/`
     Net { method: String, url: String },
-    /// A capability or tool name
+    /// A capability or tool name, such as `shell_exec` or `sudo`
     Capability { name: String },
-    /// A class of data leaving the machine
+    /// A class of data leaving the machine, such as `credentials`
     Egress { class: String },
 }
 

@@ -12,7 +12,7 @@ const NOTATION: &str = "`a|b` is either, `*` any text, `..` any words, `$` no fu
 /// For clap, which then answers a wrong name with this list.
 pub(super) fn parse(name: &str) -> Result<Hazard, String> {
     Hazard::named(&name.replace('-', "_")).ok_or_else(|| {
-        let line = |it: Hazard| format!("\n  {:18}{}", it.name(), it.wording().action);
+        let line = |it: Hazard| format!("\n  {:22}{}", it.name(), it.wording().action);
         format!("the hazards are:{}", Hazard::ALL.map(line).concat())
     })
 }

@@ -27,7 +27,7 @@ pub(super) struct Args {
     /// Deny when the policy is missing or broken, or the call cannot be checked
     #[arg(long)]
     fail_closed: bool,
-    /// Answer as usual, but log and count nothing
+    /// Answer as usual, but write nothing and run no check
     #[arg(long)]
     dry_run: bool,
 }

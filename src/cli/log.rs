@@ -72,6 +72,11 @@ fn time(text: &str) -> Result<SystemTime, &'static str> {
 
 pub(super) fn run(mut args: Args, host: &Host) -> Outcome {
     args.project = args.project.map(std::path::absolute).transpose()?;
+    if let Some(id) = args.agent.as_deref().filter(|id| *id != "exec")
+        && let Err(cause) = super::agent::parse(id)
+    {
+        output::warning(format!("`{}`: {cause}, or exec", escape(id)));
+    }
     let mut reader = LogReader::new(host)?;
     let mut records = args.select(&mut reader)?;
     let matching = records.len();

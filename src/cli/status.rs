@@ -132,6 +132,9 @@ pub(super) fn run(args: Args, host: &Host) -> Outcome {
         for layer in gate.layers() {
             show_policy(layer, &harnesses, host);
         }
+        if !gate.has_policy() {
+            say!("  None applies here.");
+        }
         UndoStatus::new(&gate).show(host);
         if !findings.is_empty() {
             say!();

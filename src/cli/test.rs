@@ -5,16 +5,21 @@ use std::path::PathBuf;
 use serde_json::Value;
 
 use super::cases::{self, Case};
-use super::output::Outcome;
+use super::output::{self, Outcome};
 use super::{agent, dry_run};
 use crate::harness::Harness;
 use crate::system::{Host, escape};
+
+const FOR_A_COMMAND: &str = "for a shell command, use: weave test -- 'COMMAND'";
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   weave test -- 'git push --force'
   weave test Read --input '{\"file_path\": \".env\"}'
   weave test --cases ward.cases.yaml")]
+#[command(override_usage = "weave test [OPTIONS] -- 'COMMAND'
+       weave test [OPTIONS] TOOL [--input JSON]
+       weave test [OPTIONS] --cases FILE")]
 #[command(group = clap::ArgGroup::new("call").required(true).args(["tool", "command", "cases"]))]
 pub(super) struct Args {
     /// The tool's name in the harness, such as Bash, Read or WebFetch
@@ -44,9 +49,16 @@ pub(super) fn run(args: Args, host: &Host) -> Outcome {
     if let Some(file) = &args.cases {
         return cases::run(file, &gate, args.agent, args.options.json);
     }
-    if let Some(tool) = args.tool.as_ref().filter(|tool| tool.contains(' ')) {
-        let advice = "for a shell command, use: weave test -- 'COMMAND'";
-        return Err(format!("`{}` is not a tool's name; {advice}", escape(tool)).into());
+    match args.tool.as_deref() {
+        Some(tool) if tool.contains(' ') => {
+            return Err(format!("`{}` is not a tool's name; {FOR_A_COMMAND}", escape(tool)).into());
+        }
+        // A misspelt name would pass for an allow. MCP tools are known by their separators.
+        Some(tool) if !args.agent.knows(tool) && !tool.contains(['_', '-', ':']) => {
+            let (tool, harness) = (escape(tool), args.agent.name);
+            output::warning(format!("weave knows no tool `{tool}` in {harness}; {FOR_A_COMMAND}"));
+        }
+        _ => {}
     }
     let command = match args.command.as_slice() {
         [] => None,

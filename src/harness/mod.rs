@@ -146,6 +146,11 @@ impl Harness {
         self.tools.call(tool, &tools::Identity::Own, input, cwd)
     }
 
+    /// Whether weave knows what this harness's `tool` does.
+    pub(crate) fn knows(&self, tool: &str) -> bool {
+        self.tools.find(tool).is_some()
+    }
+
     /// Some harnesses run the hooks that were installed for another.
     fn caller(&self, payload: &Value) -> &Self {
         (self.payload.guest)(payload).unwrap_or(self)

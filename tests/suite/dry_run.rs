@@ -40,6 +40,17 @@ fn the_status_is_the_verdict(#[case] args: &[&str], #[case] code: i32, #[case] s
 }
 
 #[rstest]
+#[case(&["test", "bash", "--input", "{}"], true)]
+#[case(&["test", "mcp__github__get_issue"], false)]
+#[case(&["test", "TodoWrite"], false)]
+#[case(&["log", "--agent", "claude"], true)]
+#[case(&["log", "--agent", "exec"], false)]
+fn a_name_that_looks_misspelt_gets_a_warning(#[case] args: &[&str], #[case] warns: bool) {
+    let run = world().weave(args);
+    assert_eq!((run.code, run.stderr.starts_with("warning")), (0, warns), "{run:?}");
+}
+
+#[rstest]
 #[case(&["test"], "required")]
 #[case(&["test", "Read", "--input", "{"], "--input")]
 #[case(&["test", "Read"], "file_path")]

@@ -53,10 +53,10 @@ pub(super) fn run(records: &[LogRecord], host: &Host, json: bool) -> Outcome {
         say!("{count:7}  {}", escape(harness));
     }
     if granted > 0 {
-        say!("\nOf the {allow} that were allowed, {granted} were granted, and needed no prompt.");
+        say!("\nGranted, and so needed no prompt: {granted} of the {allow} allowed.");
     }
     if ask > 0 {
-        say!("\nOf the {ask} that were asked about, {ran} then ran.");
+        say!("\nSeen to run after an ask: {ran} of {ask}.");
     }
     if !rules.is_empty() {
         say!("\n{BOLD}Rules that fired most{BOLD:#}");

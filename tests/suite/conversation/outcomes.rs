@@ -35,7 +35,7 @@ fn the_event_after_a_call_shows_that_it_ran(#[values(true, false)] has_ids: bool
     let stats = world.weave(&["log", "--stats", "--json"]).json();
     assert_eq!([&stats["calls"], &stats["ran"], &stats["rules"][0]["ran"]], [3, 1, 1]);
     let stats = world.weave(&["log", "--stats"]).stdout;
-    assert!(stats.contains("Of the 2 that were asked about, 1 then ran"), "{stats}");
+    assert!(stats.contains("Seen to run after an ask: 1 of 2"), "{stats}");
 }
 
 #[cfg(target_os = "linux")]
