@@ -29,7 +29,6 @@ fn a_call_that_destroys_no_work_saves_nothing() {
         "echo x > new.txt",
         "echo x >> scratch.txt; echo x | tee -a scratch.txt; touch scratch.txt",
         "rm -rf node_modules build env src/a.pyc",
-        "rm -r tests",
         "rm ~/.cache/a $TMPDIR/a",
         "cp -r src copy",
     ];

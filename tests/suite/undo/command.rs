@@ -163,7 +163,7 @@ const COMMITTED: &str = "mkdir src; for n in $(seq 12); do echo $n > src/$n; don
 #[case::with_changes("echo mine > src/1; echo new > src/new; rm src/2", "rm -r src")]
 #[case::file_by_file("echo mine > src/1", "rm src/*")]
 #[case::edited("echo mine > src/1", "sed -i s/^/x/ src/*")]
-#[case::then_committed("true", "git rm -qr src && git commit -qm gone")]
+#[case::then_committed("true", "rm -r src && git commit -qam gone")]
 fn committed_files_come_back_with_the_others(#[case] setup: &str, #[case] command: &str) {
     let world = repository(COMMITTED);
     sh(&world, setup);
@@ -189,7 +189,7 @@ fn a_save_of_committed_files_alone_is_listed_and_copies_nothing() {
 #[test]
 fn of_a_deleted_worktree_only_the_uncommitted_files_come_back() {
     let world = repository(COMMITTED);
-    sh(&world, "git worktree add -q fix; echo mine > fix/b");
+    sh(&world, "git worktree add -q fix; echo mine > fix/b; rm fix/WARD.md");
     agent(&world, "rm -r fix");
     restore(&world, &[]);
     assert_eq!((world.read("project/fix/b").as_str(), has(&world, "fix/src")), ("mine\n", false));
