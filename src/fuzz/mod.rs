@@ -9,14 +9,16 @@ use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use crate::authoring::lint;
+use crate::classify;
 use crate::conversation;
 use crate::gate::Gate;
 use crate::harness;
 use crate::hook::stdin;
 use crate::model::{Answer, Call, Decision, Event, EventKind, Verdict};
 use crate::policy::Policy;
+use crate::sandbox;
 use crate::system::Host;
-use crate::{classify, sandbox, undo};
+use crate::undo;
 use home::Home;
 
 /// The seeds double as a project, so globs and scripts find something.
