@@ -330,6 +330,37 @@ impl PartialEq<str> for Text {
 }
 
 /// Whether `word` is in a list that is separated by spaces.
-pub(crate) fn among<W: PartialEq<str> + ?Sized>(list: &str, word: &W) -> bool {
-    list.split_ascii_whitespace().any(|item| word == item)
+pub(crate) fn among(list: &str, word: &(impl MaybeKnown + ?Sized)) -> bool {
+    let Some(word) = word.if_known().map(str::as_bytes) else { return false };
+    let (list, Some(first)) = (list.as_bytes(), word.first()) else { return false };
+    let is_edge = |byte: Option<&u8>| byte.is_none_or(u8::is_ascii_whitespace);
+    // A call meets a thousand lists, and splitting each into words takes three times as long.
+    let is_there = memchr::memchr_iter(*first, list).any(|at| {
+        let (before, rest) = list.split_at(at);
+        is_edge(before.last()) && is_edge(rest.get(word.len())) && rest.starts_with(word)
+    });
+    is_there && !word.iter().any(u8::is_ascii_whitespace)
+}
+
+/// Text that may have gaps.
+pub(crate) trait MaybeKnown {
+    fn if_known(&self) -> Option<&str>;
+}
+
+impl MaybeKnown for str {
+    fn if_known(&self) -> Option<&str> {
+        Some(self)
+    }
+}
+
+impl MaybeKnown for Sketch {
+    fn if_known(&self) -> Option<&str> {
+        self.known()
+    }
+}
+
+impl<T: Deref<Target: MaybeKnown>> MaybeKnown for T {
+    fn if_known(&self) -> Option<&str> {
+        (**self).if_known()
+    }
 }
