@@ -5,7 +5,7 @@ use super::init::{self, HookChange};
 use super::output::{self, Outcome, say};
 use crate::harness::Scope;
 use crate::install::Installer;
-use crate::system::Host;
+use crate::system::{Host, own_binary};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -62,6 +62,14 @@ pub(super) fn run(args: Args, host: &Host) -> Outcome {
     } else {
         for change in &changes {
             change.show(host);
+        }
+        // Hooks in the settings of other projects cannot be seen from here.
+        let copy = own_binary::copy_path(host);
+        if copy.is_file() && installer.survey().is_empty() {
+            let copy = output::short(copy, host);
+            say!(
+                "The copy of weave at {copy} stays. Delete it if no other project's hook runs it."
+            );
         }
     }
     Ok(init::worst(&changes))

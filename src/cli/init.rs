@@ -11,7 +11,7 @@ use crate::harness::{Format, Harness, Layout, Scope};
 use crate::install::{InstallError, InstallResult, Installer, Plan, Site};
 use crate::policyset::Tier;
 use crate::sandbox;
-use crate::system::{Host, escape};
+use crate::system::{Host, escape, own_binary};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -39,6 +39,20 @@ pub(super) struct Args {
     /// Print JSON
     #[arg(long)]
     json: bool,
+}
+
+impl Args {
+    fn scope_in(&self, harness: &Harness) -> Scope {
+        let first = harness.places.first().map(|place| place.scope);
+        self.scope.or(first).unwrap_or_default()
+    }
+}
+
+/// What became of the lasting copy of the binary.
+#[derive(Serialize)]
+struct CopyChange {
+    result: &'static str,
+    path: String,
 }
 
 /// What became of one harness's hook.
@@ -138,11 +152,12 @@ pub(super) fn run(args: Args, host: &Host) -> Outcome {
         output::warning(doubt);
     }
 
+    let harnesses = args.agent.harnesses(&installer);
+    let copy = copy_binary(&mut installer, &harnesses, &args)?;
     let is_named = matches!(args.agent, Selection::Named(_));
     let mut changes = Vec::new();
-    for harness in args.agent.harnesses(&installer) {
-        let first = harness.places.first().map(|place| place.scope);
-        let scope = args.scope.or(first).unwrap_or_default();
+    for harness in harnesses {
+        let scope = args.scope_in(harness);
         changes.push(match installer.site(harness, scope).and_then(|site| install(&site, &args)) {
             Ok(change) => change,
             Err(InstallError::Unsupported(why)) if !is_named => {
@@ -160,13 +175,46 @@ pub(super) fn run(args: Args, host: &Host) -> Outcome {
     let mut others: Vec<_> = installer.unguarded(&hooks).map(|harness| harness.id).collect();
     others.retain(|id| changes.iter().all(|change| change.agent != *id));
     if args.json {
-        output::json(&json!({ "dry_run": args.dry_run, "hooks": changes, "detected": others }))?;
+        let dry_run = args.dry_run;
+        output::json(
+            &json!({ "dry_run": dry_run, "copy": copy, "hooks": changes, "detected": others }),
+        )?;
     } else if args.dry_run {
         say!("This was a dry run: nothing was written.");
     } else if changes.iter().any(|change| change.path.is_some()) {
         next_steps(&changes, &others, &Gate::discover(host, &dir, None), &args);
     }
     Ok(worst(&changes))
+}
+
+/// `None` if no hook is to run a copy.
+fn copy_binary(
+    installer: &mut Installer,
+    harnesses: &[&'static Harness],
+    args: &Args,
+) -> Outcome<Option<CopyChange>> {
+    // A site that cannot be had is reported with its hook.
+    let needs_copy = |harness: &&'static Harness| {
+        installer.site(harness, args.scope_in(harness)).is_ok_and(|site| site.needs_copy())
+    };
+    if !harnesses.iter().any(needs_copy) {
+        return Ok(None);
+    }
+    let path = installer.program.display().to_string();
+    if !installer.lacks_copy() {
+        return Ok(Some(CopyChange { result: "unchanged", path }));
+    }
+    if !args.dry_run {
+        let failure = |error| format!("weave cannot be copied to {error}. No hook was installed.");
+        installer.make_copy().map_err(|error| escape(&failure(error)).into_owned())?;
+    }
+    if !args.json {
+        let verb = if args.dry_run { "would copy" } else { "copied" };
+        say!("{GOOD}{verb:<10}{GOOD:#} weave to {}", output::short(&path, &installer.host));
+        let why = "since its own path may not last; after an upgrade, `init` renews the copy";
+        say!("{:<10} {DIM}{why}{DIM:#}", "");
+    }
+    Ok(Some(CopyChange { result: "copied", path }))
 }
 
 fn install(site: &Site, args: &Args) -> InstallResult<HookChange> {
@@ -274,14 +322,17 @@ fn next_steps(changes: &[HookChange], others: &[&str], gate: &Gate, args: &Args)
         );
         return;
     }
+    let weave = own_binary::command(gate.host());
     if !others.is_empty() {
         let (names, ids) = (others.join(", "), others.join(","));
-        say!("\nAlso found: {names}. To guard them too: weave init --agent {ids}");
+        say!("\nAlso found: {names}. To guard them too: {weave} init --agent {ids}");
     }
     if gate.has_policy() {
-        say!("\nNext: `weave doctor` checks that the hook really denies.");
+        say!("\nNext: `{weave} doctor` checks that the hook really denies.");
     } else {
         let outcome = if args.fail_closed { "every call is denied" } else { "every call passes" };
-        say!("\nNo WARD.md applies here yet, so {outcome}. Next: `weave policy init` writes one.");
+        say!(
+            "\nNo WARD.md applies here yet, so {outcome}. Next: `{weave} policy init` writes one."
+        );
     }
 }

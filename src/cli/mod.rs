@@ -141,5 +141,6 @@ pub fn run() -> u8 {
         output::error(error);
         Status::Usage
     });
+    output::tell_how_to_run(&host);
     status as u8
 }

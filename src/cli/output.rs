@@ -3,12 +3,14 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anstyle::{AnsiColor, Style};
+use clap::Subcommand;
 use serde::Serialize;
 
 use crate::model::Decision;
-use crate::system::{Host, escape, escape_json, escape_lines};
+use crate::system::{Host, escape, escape_json, escape_lines, own_binary};
 
 /// An error ends the command with [`Status::Usage`], after its message.
 pub(super) type Outcome<T = Status> = Result<T, Box<dyn std::error::Error>>;
@@ -54,12 +56,43 @@ pub(super) fn painted(decision: Decision, width: usize) -> String {
 
 /// `println!` with colour only on a terminal, and no panic when the reader has gone.
 macro_rules! say {
-    ($($arg:tt)*) => {{
-        use std::io::Write as _;
-        $crate::cli::output::check_written(writeln!(anstream::stdout(), $($arg)*));
-    }};
+    () => {
+        $crate::cli::output::print_line("")
+    };
+    ($($arg:tt)*) => {
+        $crate::cli::output::print_line(&format!($($arg)*))
+    };
 }
 pub(super) use say;
+
+/// Whether a line that was printed has named one of weave's commands.
+static NAMED_A_COMMAND: AtomicBool = AtomicBool::new(false);
+
+pub(super) fn print_line(line: &str) {
+    watch_for_command(line);
+    check_written(writeln!(anstream::stdout(), "{line}"));
+}
+
+fn watch_for_command(line: &str) {
+    // After a `/`, the path has been spelled out.
+    let mut named = line.match_indices("weave ").filter_map(|(at, name)| {
+        let (before, rest) = line.split_at_checked(at)?;
+        let verb = rest.strip_prefix(name)?.split([' ', '`', '\x1b']).next()?;
+        if before.ends_with('/') { None } else { Some(verb) }
+    });
+    if named.any(super::Cli::has_subcommand) {
+        NAMED_A_COMMAND.store(true, Ordering::Relaxed);
+    }
+}
+
+/// Ends a report that has named a command which, after `npx` or `uvx`, the user may not have.
+pub(super) fn tell_how_to_run(host: &Host) {
+    if NAMED_A_COMMAND.load(Ordering::Relaxed)
+        && let Some(advice) = own_binary::how_to_run(host)
+    {
+        complain(DIM, "note", &advice);
+    }
+}
 
 /// False if the reader has gone, as `head` does. Any other failure ends the command.
 pub(super) fn check_written(written: io::Result<()>) -> bool {
@@ -95,7 +128,7 @@ pub(super) fn short(path: impl AsRef<Path>, host: &Host) -> String {
 
 pub(super) fn json(value: &impl Serialize) -> serde_json::Result<()> {
     let text = serde_json::to_string_pretty(value)?;
-    say!("{}", escape_json(&text));
+    check_written(writeln!(anstream::stdout(), "{}", escape_json(&text)));
     Ok(())
 }
 
@@ -110,6 +143,7 @@ pub(super) fn error(message: impl Display) {
 /// Further lines are indented, so that none can pass for a message of its own.
 fn complain(style: Style, word: &str, message: &str) {
     let message = escape_lines(message).replace('\n', "\n  ");
+    watch_for_command(&message);
     // If this fails, there is nobody left to tell.
     let _ = writeln!(anstream::stderr(), "{style}{word}{style:#}: {message}");
 }

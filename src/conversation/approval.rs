@@ -11,8 +11,8 @@ use crate::model::{Action, Call};
 use crate::state::tickets::ID_LENGTH;
 use crate::state::{self, PassedLimits, Shelf, Ticket};
 use crate::system::Host;
-use crate::system::display;
 use crate::system::limits::state::SHOWN_CALL_CHARS;
+use crate::system::{display, own_binary};
 
 pub(super) struct Approval<'a> {
     exchange: &'a Exchange<'a>,
@@ -91,8 +91,14 @@ impl<'a> Approval<'a> {
             let why = format!("no approval can be recorded in {dir}: {error}");
             return Err(format!("This harness cannot prompt, and {why}. Tell the user."));
         }
-        let ask = format!("Ask the user to run `weave approve {}` in their own terminal", self.id);
+        let ask =
+            format!("Ask the user to run `{}` in their own terminal", self.command(gate.host()));
         Ok(format!("This harness cannot prompt. {ask}, and then repeat this exact call."))
+    }
+
+    /// What the user types to give it.
+    pub(super) fn command(&self, host: &Host) -> String {
+        format!("{} approve {}", own_binary::command(host), self.id)
     }
 
     /// What the call does, and then each part of its input which that leaves unsaid.

@@ -225,7 +225,7 @@ impl Admission<'_> {
             let approval = Approval::new(self.exchange, self.call);
             let advice = approval.request(self.answer.reason.as_deref(), self.passed.clone());
             // The first line is the one that the user sees.
-            let opening = format!("WARD: needs `weave approve {}`:", approval.id);
+            let opening = format!("WARD: needs `{}`:", approval.command(self.exchange.gate.host()));
             if advice.is_ok() {
                 self.answer.reason = self.answer.reason.map(|it| it.replacen("WARD:", &opening, 1));
             }

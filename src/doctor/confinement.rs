@@ -49,7 +49,7 @@ impl Installed<'_> {
         if !self.is_confined() || sandbox::is_bound() {
             return None;
         }
-        let said = match hidden_read(&self.site.installer.program) {
+        let said = match hidden_read(self.site.installer.running()) {
             Ok(said) if said.contains("WARD: refused") => return None,
             Ok(said) => said.lines().next().unwrap_or("no output").to_owned(),
             Err(error) => error.to_string(),

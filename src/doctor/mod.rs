@@ -7,7 +7,7 @@ pub(crate) mod policies;
 mod probe;
 pub(crate) mod storage;
 
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Read};
 use std::path::Path;
 
 use serde::Serialize;
@@ -16,7 +16,7 @@ use serde_json::Value;
 use crate::harness::setup::MARKER;
 use crate::harness::{Format, Harness, Scope, Switch, UserStep, setup};
 use crate::install::{EntryState, Installed, Installer};
-use crate::system::{lookup, platform};
+use crate::system::{files, lookup, own_binary, platform};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -112,6 +112,7 @@ impl Installed<'_> {
     /// Faults that can be seen without running anything.
     pub(crate) fn obstacles(&self) -> Vec<Diagnosis> {
         let mut findings = Vec::from_iter(self.binary());
+        findings.extend(self.launcher());
         findings.extend(managed::exposure(self));
         findings.extend(self.confinement_fault());
         for switch in self.site.harness.switches {
@@ -133,7 +134,8 @@ impl Installed<'_> {
 
     fn init(&self, options: &str) -> String {
         let mode = if self.fail_closed && !self.site.is_managed() { " --fail-closed" } else { "" };
-        format!("Run `weave init {}{mode}{options}`.", self.selector())
+        let weave = own_binary::command(&self.site.installer.host);
+        format!("Run `{weave} init {}{mode}{options}`.", self.selector())
     }
 
     fn shorten(&self, path: &Path) -> String {
@@ -165,13 +167,39 @@ impl Installed<'_> {
             let message = format!("the binary {program} is missing or has moved");
             return Some(Diagnosis::fault(message, self.init("")));
         }
-        let is_bare = !program.contains(['/', '\\', '$', '~']);
-        if is_bare && lookup::installed(&self.site.installer.host, program).is_none() {
-            let folder = self.site.installer.program.parent().unwrap_or(Path::new("")).display();
-            let message = format!("the binary `{program}` is not on PATH");
-            return Some(Diagnosis::fault(message, format!("Add {folder} to PATH.")));
+        let host = &self.site.installer.host;
+        let found = match program {
+            "weave" => own_binary::on_path(host),
+            _ if program.contains(['/', '\\', '$', '~']) => return None,
+            _ => lookup::installed(host, program),
+        };
+        if found.is_some() {
+            return None;
         }
-        None
+        let message = format!("the binary `{program}` is not on PATH");
+        Some(Diagnosis::fault(message, self.path_advice("to")))
+    }
+
+    /// A committed hook runs whatever `weave` is on `PATH`, and npm can only put a script there.
+    fn launcher(&self) -> Option<Diagnosis> {
+        if self.program.as_deref() != Some("weave") {
+            return None;
+        }
+        let script = own_binary::on_path(&self.site.installer.host)?;
+        let mut start = [0; 2];
+        files::open(&script).and_then(|mut file| file.read_exact(&mut start)).ok()?;
+        if start != *b"#!" {
+            return None;
+        }
+        let message = format!("{} is a script, which slows every call", self.shorten(&script));
+        Some(Diagnosis::warning(message, self.path_advice("to the start of")))
+    }
+
+    fn path_advice(&self, place: &str) -> String {
+        let installer = self.site.installer;
+        let folder = installer.program.parent().unwrap_or(Path::new("")).display();
+        let advice = format!("Add {folder} {place} PATH.");
+        if installer.lacks_copy() { format!("{} {advice}", self.init("")) } else { advice }
     }
 
     fn probe(&self, findings: &mut Vec<Diagnosis>) -> ProbeResult {

@@ -26,7 +26,7 @@ use crate::model::{
 };
 use crate::system::limits::{DEADLINE, SECONDS};
 use crate::system::survey::LazySurvey;
-use crate::system::{Budget, Host, escape, escape_lines, locked};
+use crate::system::{Budget, Host, escape, escape_lines, locked, own_binary};
 
 /// Work that minds the clock stops this much before the deadline, to leave time for the log.
 const MARGIN: Duration = Duration::from_millis(200);
@@ -245,15 +245,27 @@ impl Hook {
         self.harness.answer_kind(self.event, self.payload())
     }
 
+    /// A user who installed the hook with `npx` or `uvx` has no `weave` to type.
+    fn tell_how_to_run(&self, text: &mut Option<String>) {
+        if let Some(text) = text
+            && text.contains("`weave ")
+            && let Some(advice) = own_binary::how_to_run(&self.host)
+        {
+            text.extend(["\nFor the user: ", &advice]);
+        }
+    }
+
     fn reply(&self, mut answer: Answer) -> Reply {
         let shown = |text: &mut Option<String>| *text = text.as_deref().map(escape_lines);
         shown(answer.notice_mut());
+        self.tell_how_to_run(answer.notice_mut());
         if let Some(context) = answer.context_mut() {
             shown(context);
         }
         match &mut answer {
             Answer::PreTool(PreToolAnswer { reason, grant, .. }) => {
                 shown(reason);
+                self.tell_how_to_run(reason);
                 *grant &= self.reached.request.get().is_some_and(|request| request.can_grant);
             }
             Answer::Stop { go_on, .. } => shown(go_on),

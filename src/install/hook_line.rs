@@ -7,6 +7,7 @@ use super::Site;
 use crate::harness::setup::{HookShell, MARKER};
 use crate::harness::{Hooks, Scope};
 use crate::model::{Answer, EventKind};
+use crate::system::quoting::{quote, quote_for_any};
 
 /// Tells a line that is meant for every shell from the bare one of older installers.
 const ANY_SHELL: &str = "any shell";
@@ -179,27 +180,7 @@ pub(crate) fn is_plain(command: &str) -> bool {
         && arguments.split_whitespace().all(is_known)
 }
 
-fn needs_no_quotes(word: &str) -> bool {
-    word.chars().all(|c| c.is_ascii_alphanumeric() || "/._-+@".contains(c))
-}
-
-fn quote(word: &str) -> String {
-    if needs_no_quotes(word) {
-        word.to_owned()
-    } else {
-        format!("'{}'", word.replace('\'', r"'\''"))
-    }
-}
-
 fn quote_for_powershell(word: &str) -> String {
     let double = |text: String, mark: String| text.replace(&mark, &mark.repeat(2));
     format!("'{}'", POWERSHELL_QUOTES.map(String::from).into_iter().fold(word.to_owned(), double))
-}
-
-/// `C:/"Program Files/weave.exe"`. With a quote at its start, PowerShell would take the path for a
-/// string, and `cmd /c` would strip that quote. Bash would drop backslashes.
-fn quote_for_any(program: &str) -> String {
-    let program = program.replace('\\', "/");
-    let (root, rest) = program.split_at(program.find('/').map_or(0, |at| at + 1));
-    if needs_no_quotes(rest) { program } else { format!("{root}\"{rest}\"") }
 }

@@ -1,5 +1,6 @@
 //! Registers weave with a harness and takes it out again: first a [`Plan`], then the writes.
 
+mod copy;
 mod hook_line;
 mod hooks;
 mod json_file;
@@ -12,7 +13,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::harness::{self, Harness, Scope};
-use crate::system::{Host, files, lookup, path};
+use crate::system::{Host, files, lookup, own_binary, path};
+use copy::Original;
 pub(crate) use plan::Plan;
 pub(crate) use site::{EntryState, Installed, Site};
 
@@ -69,6 +71,8 @@ pub struct Installer {
     pub(crate) host: Host,
     pub(crate) project: PathBuf,
     pub(crate) program: PathBuf,
+    /// Set if `program` is where the running binary is copied to.
+    original: Option<Original>,
     fail_closed: bool,
     /// `None` keeps the matcher of an entry that is already there.
     pub(crate) matcher: Option<String>,
@@ -87,6 +91,7 @@ impl Installer {
             host,
             project,
             program,
+            original: None,
             fail_closed: false,
             matcher: None,
             force: false,
@@ -133,11 +138,13 @@ impl Installer {
         // A home directory that is under version control is still no project.
         let root = files::repository_root(dir)
             .filter(|root| !path::resolve(host.home()).starts_with(root));
-        let running = std::env::current_exe()?;
-        // A package manager's link outlives the versioned file that it points to.
-        let link = lookup::installed(host, "weave")
-            .filter(|found| path::resolve(found) == path::resolve(&running));
-        Ok(Self::new(host, root.unwrap_or(dir), link.unwrap_or(running)))
+        let (project, running) = (root.unwrap_or(dir), std::env::current_exe()?);
+        if let Some(program) = own_binary::lasting_path(&running, host) {
+            return Ok(Self::new(host, project, program));
+        }
+        let is_copied = own_binary::is_copied(&running, host);
+        let original = Some(Original { path: running, is_copied });
+        Ok(Self { original, ..Self::new(host, project, own_binary::copy_path(host)) })
     }
 
     /// Every hook of weave's that a harness would find from this project.
@@ -159,7 +166,8 @@ impl Installer {
     }
 
     pub(crate) fn is_program(&self, path: &str) -> bool {
-        path::resolve(Path::new(path)) == path::resolve(&self.program)
+        let real = path::resolve(Path::new(path));
+        real == path::resolve(&self.program) || real == path::resolve(self.running())
     }
 }
 

@@ -118,6 +118,7 @@ impl<'a> Site<'a> {
     /// The change to this file, and then the removal of any hook that it hides, or the renewal of
     /// the user's trust in it.
     pub(crate) fn plan_install(&self) -> InstallResult<Vec<Plan<'a>>> {
+        self.check_binary_lasts()?;
         let before = plan::read(&self.path).map_err(|source| self.failed(source))?;
         let text = before.as_deref().unwrap_or("");
         let format = &self.harness.format;
@@ -226,17 +227,24 @@ impl<'a> Site<'a> {
     pub(super) fn program(&self) -> Result<&str, &'static str> {
         match self.place.scope {
             Scope::Project => Ok("weave"),
-            _ => self.installer.program.to_str().ok_or("the path of weave is not UTF-8"),
+            _ => self.binary().to_str().ok_or("the path of weave is not UTF-8"),
         }
     }
 
     /// Stale, unless `program` names the binary that would be installed.
     pub(super) fn state_of_program(&self, program: &str) -> EntryState {
+        let named = Path::new(program);
         let is_own = match self.place.scope {
             Scope::Project => program == "weave",
-            _ => Path::new(program).is_absolute() && self.installer.is_program(program),
+            _ => named.is_absolute() && path::resolve(named) == path::resolve(self.binary()),
         };
-        if is_own { EntryState::Current } else { EntryState::Stale(format!("it runs {program}")) }
+        if !is_own {
+            EntryState::Stale(format!("it runs {program}"))
+        } else if named.is_absolute() && self.needs_copy() && self.installer.lacks_copy() {
+            EntryState::Stale(format!("it runs {program}, which is not a copy of this weave"))
+        } else {
+            EntryState::Current
+        }
     }
 
     /// `None` if the file cannot be understood. A missing one is empty.

@@ -17,6 +17,8 @@ pub(crate) enum Access<'a> {
     Usual,
     /// This user alone.
     Private,
+    /// Everyone, and they may run it.
+    Program,
     /// The mode and owner of this file.
     Like(&'a Metadata),
 }
@@ -60,9 +62,13 @@ impl Staged {
             io::Error::new(kind, format!("no file can be made in {}: {kind}", directory.display()))
         })?;
         file.as_file_mut().write_all(content)?;
-        if let Access::Like(like) = access {
-            platform::copy_owner(like, file.as_file());
-            file.as_file().set_permissions(like.permissions())?;
+        match access {
+            Access::Usual | Access::Private => {}
+            Access::Program => platform::make_executable(file.as_file())?,
+            Access::Like(like) => {
+                platform::copy_owner(like, file.as_file());
+                file.as_file().set_permissions(like.permissions())?;
+            }
         }
         if durability == Durability::Synced {
             file.as_file().sync_all()?;
@@ -73,6 +79,13 @@ impl Staged {
     /// Takes the place of whatever is at the destination.
     pub(crate) fn replace(self) -> io::Result<()> {
         self.file.persist(&self.destination)?;
+        sync_name(&self.destination, self.durability);
+        Ok(())
+    }
+
+    /// The same for a program, which cannot be started while it is open for writing.
+    pub(crate) fn close_and_replace(self) -> io::Result<()> {
+        self.file.into_temp_path().persist(&self.destination)?;
         sync_name(&self.destination, self.durability);
         Ok(())
     }

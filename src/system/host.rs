@@ -103,6 +103,11 @@ impl Host {
         self.own_dir(("XDG_STATE_HOME", ".local/state"), ("LOCALAPPDATA", "AppData/Local"))
     }
 
+    /// Where the copy of the binary lives.
+    pub(crate) fn data_dir(&self) -> PathBuf {
+        self.own_dir(("XDG_DATA_HOME", ".local/share"), ("LOCALAPPDATA", "AppData/Local"))
+    }
+
     /// Where the saves of `weave undo` live.
     pub(crate) fn undo_dir(&self) -> PathBuf {
         self.state_dir().join(UNDO_DIR)

@@ -17,8 +17,10 @@ pub(crate) mod limits;
 pub(crate) mod lookup;
 pub(crate) mod network;
 mod os;
+pub(crate) mod own_binary;
 pub(crate) mod path;
 pub(crate) mod platform;
+pub(crate) mod quoting;
 pub(crate) mod survey;
 pub(crate) mod walk;
 

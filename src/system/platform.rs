@@ -33,6 +33,13 @@ pub(crate) fn make_public(_path: &Path) -> io::Result<()> {
     Ok(())
 }
 
+/// Lets every user run a file, and only its owner change it.
+pub(crate) fn make_executable(_file: &std::fs::File) -> io::Result<()> {
+    #[cfg(unix)]
+    _file.set_permissions(unix::PermissionsExt::from_mode(0o755))?;
+    Ok(())
+}
+
 /// Whether every user may run this file or pass through this directory.
 pub(crate) fn is_open_to_all(metadata: &Metadata) -> bool {
     permissions(metadata).is_none_or(|mode| mode & 0o001 != 0)

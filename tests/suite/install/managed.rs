@@ -152,3 +152,13 @@ fn a_switch_that_is_not_pinned_is_named(
     let findings = machine.findings();
     assert!(!findings.contains("switch") && !findings.contains("trust"), "{findings}");
 }
+
+#[test]
+fn a_binary_in_a_cache_is_not_made_everyone_s_hook() {
+    let machine = Machine::new();
+    let cached = "mkdir -p ~/.cache/x/bin && cp \"$WEAVE\" ~/.cache/x/bin && ~/.cache/x/bin/weave";
+    let run = machine.shell(&format!("{cached} init --scope managed"));
+    assert!(run.code == 1 && run.stderr.contains("will not last"), "{run:?}");
+    assert!(!machine.etc.join("claude-code").exists());
+    assert!(!machine.world.home.join(".local/share").exists());
+}

@@ -5,6 +5,8 @@ mod files;
 mod lines;
 #[cfg(target_os = "linux")]
 mod managed;
+#[cfg(unix)]
+mod packaged;
 mod round_trip;
 mod upgrade;
 
