@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::file::FileJudge;
 use super::guarded::GuardedDirs;
-use super::{Judge, extended};
+use super::{Judge, extended, packages};
 use crate::model::{Certainty, Command, Decision, Effect, Finding, Kind, Op, Sketch};
 use crate::policy::Policy;
 use crate::policyset::PathRule;
@@ -17,22 +17,20 @@ const COMMAND_RULE: &str = "only the user changes how weave itself works";
 const STORE_RULE: &str = "the undo store holds copies of files that any policy may protect";
 const ADVICE: &str = "Tell the user what you need, and leave that step to them.";
 
-/// The leading words of commands that change weave itself.
-const COMMANDS: [(&[&str], Decision); 12] = [
-    (&["weave", "approve"], Decision::Deny),
-    (&["weave", "trust"], Decision::Deny),
-    (&["weave", "reset"], Decision::Deny),
-    (&["weave", "disable"], Decision::Deny),
-    (&["weave", "uninstall"], Decision::Deny),
-    (&["weave", "init"], Decision::Deny),
+/// The leading words of weave's commands that change how it works.
+const COMMANDS: [(&[&str], Decision); 10] = [
+    (&["approve"], Decision::Deny),
+    (&["trust"], Decision::Deny),
+    (&["reset"], Decision::Deny),
+    (&["disable"], Decision::Deny),
+    (&["uninstall"], Decision::Deny),
+    (&["init"], Decision::Deny),
     // A forged event could restart a limit.
-    (&["weave", "hook"], Decision::Ask),
+    (&["hook"], Decision::Ask),
     // It shows the saves of every conversation, and can overwrite any file with one.
-    (&["weave", "undo"], Decision::Ask),
-    (&["weave", "policy", "init"], Decision::Ask),
-    (&["weave", "policy", "import"], Decision::Ask),
-    (&["cargo", "uninstall", "weave-ward"], Decision::Ask),
-    (&["cargo", "install", "weave-ward"], Decision::Ask),
+    (&["undo"], Decision::Ask),
+    (&["policy", "init"], Decision::Ask),
+    (&["policy", "import"], Decision::Ask),
 ];
 
 /// How a program writes to a file or directory, which the effect itself does not say.
@@ -259,24 +257,23 @@ impl Judge<'_> {
     }
 
     pub(super) fn guarded_command(&self, command: &Command) -> Finding {
-        let last = command.words.last().and_then(|word| word.known());
-        let mut program = command.program().trim_end_matches(".exe");
-        // The package's name, under which `npx` and `uvx` run it.
-        if program == "weave-ward" {
-            program = "weave".into();
-        }
-        let has_policy = !self.layers.is_empty() || program == "weave" && self.has_packages();
-        if !has_policy || matches!(last, Some("-h" | "--help")) {
+        let Some(words) = packages::words_for_weave(command) else {
+            if !self.layers.is_empty() && packages::changes_package(command) {
+                return ruling(Decision::Ask, COMMAND_RULE);
+            }
+            return Finding::default();
+        };
+        let asks_for_help = matches!(words.last().and_then(Sketch::known), Some("-h" | "--help"));
+        if asks_for_help || (self.layers.is_empty() && !self.has_packages()) {
             return Finding::default();
         }
-        let operands = command.words.iter().skip(1).filter(|word| !word.starts_with('-'));
-        let mut words = std::iter::once(&program).chain(operands);
+        let mut operands = words.iter().filter(|word| !word.starts_with('-'));
         for (start, decision) in COMMANDS {
-            if words.clone().take(start.len()).eq(start.iter().copied()) {
+            if operands.clone().take(start.len()).eq(start.iter().copied()) {
                 return ruling(decision, COMMAND_RULE);
             }
         }
-        if program == "weave" && words.nth(1).is_some_and(|word| !word.is_known()) {
+        if operands.next().is_some_and(|word| !word.is_known()) {
             return ruling(Decision::Ask, COMMAND_RULE);
         }
         Finding::default()

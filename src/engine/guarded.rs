@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use crate::model::Decision;
 use crate::policyset::discovery::{FILE_NAME, HIDDEN_DIR, SYSTEM_DIR};
 use crate::policyset::{PathPattern, PathRule, PolicySet};
-use crate::system::{FileNames, Host, Os};
+use crate::system::{FileNames, Host, Os, own_binary};
 
 /// Globs of directories, and of the files in each. A directory is absolute as on Linux, starts with
 /// `**`, or is a variable that moves a harness's own.
@@ -98,6 +98,9 @@ impl Guard {
                 let pattern = PathPattern::tree(&binary, &anchor);
                 let is_real = cfg!(target_os = "linux");
                 patterns.push(if is_real { pattern.already_real() } else { pattern });
+                // Other hooks may run the copy. One that does is the binary above, by its real path.
+                let copy = own_binary::copy_path(host);
+                patterns.push(PathPattern::tree(&copy, &anchor).already_real());
             }
             // With its line gone from the file, an ignored variable would pass for the user's own.
             paths.extend(host.ignored.iter().map(|(_, file)| file.clone()));

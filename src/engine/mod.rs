@@ -14,6 +14,7 @@ mod file;
 mod guard;
 mod guarded;
 mod loss;
+mod packages;
 mod reason;
 mod requests;
 mod ruling;
