@@ -18,7 +18,7 @@ jobs:
         run: |
           rustup toolchain install 1.95.0 --profile minimal --component clippy,rustfmt
           rustup default 1.95.0
-          rustup target add x86_64-pc-windows-gnu aarch64-apple-darwin
+          rustup target add x86_64-pc-windows-gnu aarch64-apple-darwin aarch64-unknown-linux-gnu
       - name: Let the live tests enter a user namespace
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
@@ -36,3 +36,22 @@ jobs:
       - uses: actions/checkout@v5
       - run: rustup toolchain install 1.95.0 --profile minimal
       - run: cargo +1.95.0 test --locked --no-fail-fast
+
+  # On Linux, `.ci/run` has done this.
+  packages:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [macos-15, windows-2025]
+    runs-on: ${{ matrix.os }}
+    env:
+      RUSTUP_TOOLCHAIN: 1.95.0
+    steps:
+      - run: git config --global core.autocrlf false
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
+      - run: rustup toolchain install 1.95.0 --profile minimal
+      - run: python packaging/build.py
+      - run: python packaging/check.py

@@ -1,4 +1,5 @@
-# A tag such as v1.2.3 builds each platform's binary and drafts a release that holds them.
+# A tag such as v1.2.3 builds and tries each platform's packages, and drafts a release that holds
+# them. Nothing goes to a registry.
 name: Release
 
 on:
@@ -15,42 +16,34 @@ defaults:
 jobs:
   build:
     strategy:
+      fail-fast: false
       matrix:
-        include:
-          - { runner: ubuntu-22.04, target: x86_64-unknown-linux-gnu }
-          - { runner: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu }
-          - { runner: macos-15-intel, target: x86_64-apple-darwin }
-          - { runner: macos-15, target: aarch64-apple-darwin }
-          - { runner: windows-2025, target: x86_64-pc-windows-msvc, suffix: .exe }
+        runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-15-intel, macos-15, windows-2025, windows-11-arm]
     runs-on: ${{ matrix.runner }}
     env:
-      TARGET: ${{ matrix.target }}
-      WEAVE: target/${{ matrix.target }}/release/weave${{ matrix.suffix }}
+      RUSTUP_TOOLCHAIN: 1.95.0
     steps:
+      - name: Keep the line ends of what is compiled in
+        run: git config --global core.autocrlf false
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - run: cargo build --release --locked --target "$TARGET"
-      - name: Check that the binary has the tag's version and refuses what a preset forbids
-        run: |
-          test "$("$WEAVE" --version)" = "weave ${GITHUB_REF_NAME#v}"
-          status=0
-          "$WEAVE" test --policy policies/coding.md -- 'cat .env' || status=$?
-          test "$status" = 1
-      - name: Pack
-        run: |
-          name=weave-$GITHUB_REF_NAME-$TARGET
-          mkdir "$name" dist
-          cp "$WEAVE" README.md LICENSE "$name"
-          if [[ $RUNNER_OS == Windows ]]; then
-            7z a "dist/$name.zip" "$name"
-          else
-            tar -czf "dist/$name.tar.gz" "$name"
-          fi
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 22
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+      - run: python packaging/build.py --tag "$GITHUB_REF_NAME"
+      - run: python packaging/check.py
+      - name: Leave the main npm package, which is the same everywhere, to one runner
+        if: matrix.runner != 'ubuntu-24.04'
+        run: rm "target/dist/weave-ward-${GITHUB_REF_NAME#v}.tgz"
       - uses: actions/upload-artifact@v4
         with:
-          name: ${{ matrix.target }}
-          path: dist/*
+          name: ${{ matrix.runner }}
+          path: target/dist/*
 
   draft:
     needs: build
@@ -58,11 +51,14 @@ jobs:
     permissions:
       contents: write
     steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
       - uses: actions/download-artifact@v5
         with:
           merge-multiple: true
-      - run: sha256sum weave-* > SHA256SUMS
+          path: target/dist
+      - run: packaging/assemble.py target/dist "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
       - env:
           GH_TOKEN: ${{ github.token }}
-          GH_REPO: ${{ github.repository }}
-        run: gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes weave-* SHA256SUMS
+        run: gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes target/dist/*
