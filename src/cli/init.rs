@@ -8,7 +8,7 @@ use super::output::{self, BOLD, DIM, GOOD, Outcome, Status, say};
 use crate::doctor::Diagnosis;
 use crate::gate::Gate;
 use crate::harness::{Format, Harness, Layout, Scope};
-use crate::install::{InstallError, InstallResult, Installer, Plan, Site};
+use crate::install::{EntryState, InstallError, InstallResult, Installed, Installer, Plan, Site};
 use crate::policyset::Tier;
 use crate::sandbox;
 use crate::system::{Host, escape, own_binary};
@@ -172,6 +172,9 @@ pub(super) fn run(args: Args, host: &Host) -> Outcome {
     }
 
     let hooks = installer.survey();
+    if !args.dry_run {
+        warn_of_stale(&hooks);
+    }
     let mut others: Vec<_> = installer.unguarded(&hooks).map(|harness| harness.id).collect();
     others.retain(|id| changes.iter().all(|change| change.agent != *id));
     if args.json {
@@ -297,6 +300,16 @@ fn preview(plan: &Plan, host: &Host) {
         for line in side.iter().take(side.len() - tail).skip(same) {
             say!("{sign} {}", escape(&crate::classify::mask(&line.replace('\t', "    "))));
         }
+    }
+}
+
+/// After an upgrade, a plain `init` refreshes only Claude Code's own hook.
+fn warn_of_stale(hooks: &[Installed]) {
+    let stale = hooks.iter().filter(|hook| matches!(hook.state, EntryState::Stale(_)));
+    let names = stale.map(|it| format!("{} ({})", it.site.harness.id, it.site.place.scope));
+    let names = Vec::from_iter(names).join(", ");
+    if !names.is_empty() {
+        output::warning(format!("still stale: {names}. `weave doctor` gives the command for each"));
     }
 }
 

@@ -33,6 +33,14 @@ fn it_is_stale_and_init_brings_it_up_to_date(
 }
 
 #[test]
+fn init_names_the_stale_hooks_that_it_was_not_asked_to_refresh() {
+    let world = World::new();
+    install_old(&world, "init --agent gemini");
+    assert!(world.weave(&["init"]).stderr.contains("still stale: gemini (user)."));
+    assert_eq!(world.weave(&["init", "--agent", "gemini"]).stderr, "");
+}
+
+#[test]
 fn the_timeouts_leave_room_for_checks_and_another_is_the_user_s_edit() {
     let world = World::new();
     ok(&world, "init");
