@@ -10,6 +10,8 @@ use crate::policyset::{CommandPattern, Glob, Invocation, Layer};
 use crate::system::{Host, bounds, path};
 
 const ADDITIONS: &str = include_str!("additions.txt");
+/// After one of these, an operand of a package manager is code to fetch.
+const INSTALLING: &str = "install i add get require";
 
 pub(super) struct List<'a> {
     host: &'a Host,
@@ -130,12 +132,16 @@ impl Entry<'_> {
             return Some("another path".to_owned());
         }
         // Options before a subcommand, as in `git -c` and `cargo +nightly`, set up the program.
-        let has_verb = own.get(1).is_some_and(|verb| *verb != *"*");
+        let harmless = additions(part.command.program().start());
+        let has_verb = own.get(1).is_some_and(|verb| *verb != *"*") && !harmless.contains(&"tasks");
         let sets_up =
             |word: &&Sketch| has_verb && word.starts_with(['-', '+']) && !own.contains(word);
-        let harmless = additions(part.command.program().start());
+        let installs = harmless.contains(&"packages")
+            && own.iter().any(|word| INSTALLING.split(' ').any(|verb| *word == *verb));
         let is_fine = |word: &Sketch| {
-            part.conduct != Conduct::Unknown || self.has(word) || is_harmless(word, &harmless)
+            let is_package = installs && !word.starts_with('-');
+            let may_be_added = !is_package && is_harmless(word, &harmless);
+            part.conduct != Conduct::Unknown || self.has(word) || may_be_added
         };
         let added = arguments.first().filter(sets_up).or(arguments.iter().find(|it| !is_fine(it)));
         added.map(|word| format!("`{}`", word.shown()))
@@ -158,7 +164,10 @@ fn additions(program: &str) -> Vec<&'static str> {
 
 fn is_harmless(word: &Sketch, harmless: &[&str]) -> bool {
     let Some(letters) = word.start().strip_prefix('-') else {
-        let leads_away = word.contains("://") || word.starts_with("ext::") || word.starts_with('@');
+        let is_address = word.contains("://") || word.starts_with("ext::") || word.starts_with('@');
+        // `tool@latest`, and git's `host:repository`
+        let is_remote = word.contains('@') || (harmless.contains(&"hosts") && word.contains(':'));
+        let leads_away = is_address || (is_remote && !word.contains(' '));
         return !leads_away && !harmless.contains(&"tasks");
     };
     let name = word.start().split('=').next().unwrap_or(letters);
