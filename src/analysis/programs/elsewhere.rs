@@ -17,6 +17,10 @@ const SCRATCH_FILES: &str = "log pid lock sock tmp pyc";
 const DATA: &str = "data db database pgdata postgres postgresql mysql mariadb mongo mongodb redis \
     elasticsearch uploads media storage backup backups volumes mnt";
 const DATA_FILES: &str = "db sqlite sqlite3 rdb aof dump";
+/// Deleting the old files of a folder with this in its name is routine.
+const ROTATED: &str = "backup dump snapshot archive release session";
+/// Words of `find` that are no test of a file's name, age or size.
+const SPARES_NOTHING: &str = "-delete -type -mindepth -maxdepth -depth -print -xdev";
 const TOOL_IMAGES: &str = "terraform pulumi kubectl helm rclone flyway liquibase migrate dbmate";
 
 /// Follows a command line that a tool runs at `site`.
@@ -63,6 +67,45 @@ impl Run<'_, '_> {
             }
             site => self.removes_at(&site, &self.spelled_out(word), is_tree),
         }
+    }
+
+    /// The same for `find ROOT EXPRESSION -delete`.
+    pub(super) fn removes_found(&mut self, root: &Text, expression: &[Text]) {
+        let is_no_test = |word: &Text| !word.starts_with('-') || among(SPARES_NOTHING, word);
+        if expression.iter().all(is_no_test) {
+            return self.removes(root, true);
+        }
+        for glob in self.found_elsewhere(root, expression).into_iter().flatten() {
+            self.removes(&glob, glob.ends_with("/*"));
+        }
+    }
+
+    /// Globs that stand for what `find` selects on a server or in a running container. There are
+    /// none for what is empty or due to be rotated out.
+    pub(super) fn found_elsewhere(&self, root: &Text, expression: &[Text]) -> Option<Vec<Text>> {
+        if matches!(self.shell.site, Site::Here | Site::Throwaway { .. }) {
+            return None;
+        }
+        let has = |tests| expression.iter().any(|word| among(tests, word));
+        let is_rotation = has("-mtime -mmin -ctime -cmin -atime -amin -newer -newermt")
+            && ROTATED.split(' ').any(|name| self.spelled_out(root).contains(name));
+        if is_rotation || has("-empty -xtype") {
+            return Some(Vec::new());
+        }
+        let mut globs = Vec::new();
+        let mut is_negated = false;
+        // What stands before `-prune -o` is spared.
+        let prunes = expression
+            .windows(2)
+            .rposition(|it| matches!(it, [a, b] if a == "-prune" && b == "-o"));
+        for pair in expression.windows(2).skip(prunes.unwrap_or(0)) {
+            let [word, next] = pair else { continue };
+            if among("-name -iname -path -ipath", word) && !is_negated {
+                globs.push(root.child(next));
+            }
+            is_negated = among("! -not", word);
+        }
+        Some(if globs.is_empty() { vec![root.child(&"*".into())] } else { globs })
     }
 
     fn removes_at(&mut self, site: &Site, path: &Text, is_tree: bool) {

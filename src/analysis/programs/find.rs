@@ -340,11 +340,6 @@ fn selection(base: &Tree, test: Rc<Predicate>, root: String, min: usize, wanted:
     selecting(base, takes, move |entry| matches!(descent(entry), (_, false)))
 }
 
-/// Whether a word of an expression is no test of a file's name, age or size.
-fn spares_nothing(word: &Text) -> bool {
-    !word.starts_with('-') || among("-delete -type -mindepth -maxdepth -depth -print -xdev", word)
-}
-
 pub(super) fn find(run: &mut Run, args: &Args) {
     let is_flag = |word: &&Text| among("-H -L -P -E -X -x -s -O1 -O2 -O3", *word);
     let is_root = |word: &&Text| !word.starts_with('-') && !among("( ! ,", *word);
@@ -369,8 +364,15 @@ pub(super) fn find(run: &mut Run, args: &Args) {
     for root in if roots.is_empty() { &here } else { roots } {
         run.act(Op::List, root);
         for (number, action) in parser.actions.iter().enumerate() {
-            if matches!(action, FindAction::Delete) && words.iter().all(spares_nothing) {
-                run.removes(root, true);
+            if matches!(action, FindAction::Delete) {
+                run.removes_found(root, words);
+            }
+            if let FindAction::Run(command) = action
+                && command.first().is_some_and(|program| program == "rm")
+                && let Some(globs) = run.found_elsewhere(root, words)
+            {
+                remove_elsewhere(run, command, &globs);
+                continue;
             }
             let how = selection(&base, test.clone(), root.shown(), parser.min_depth, number);
             let how = if has("-empty") { narrowed(&how, |it| !is_spare_in_git(it)) } else { how };
@@ -410,5 +412,16 @@ fn execute(run: &mut Run, words: &[Text], names: &Stream, in_directory: bool) {
         }
         run.exec(&substituted(words, "{}", &name));
         run.state.cwd = outer.clone();
+    }
+}
+
+fn remove_elsewhere(run: &mut Run, command: &[Text], globs: &[Text]) {
+    if globs.is_empty() {
+        run.exec(&Vec::from_iter(command.iter().filter(|word| *word != "{}").cloned()));
+    }
+    for glob in globs {
+        if run.shell.may_repeat() {
+            run.exec(&substituted(command, "{}", glob));
+        }
     }
 }
