@@ -10,8 +10,7 @@ use super::{agent, dry_run, policy_file};
 use crate::gate::Gate;
 use crate::harness::Harness;
 use crate::model::{Call, Citation, Decision, Doubt, Verdict};
-use crate::policy;
-use crate::system::escape;
+use crate::system::{escape, yaml};
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -96,7 +95,7 @@ pub(super) fn run(file: &Path, gate: &Gate, harness: &Harness, as_json: bool) ->
         escape(&format!("{}: {cause}", file.display())).into_owned()
     };
     let text = policy_file::read_text(file).map_err(|error| fault(&error))?;
-    let cases: Vec<Case> = policy::yaml::from_str(&text).map_err(|error| fault(&error))?;
+    let cases: Vec<Case> = yaml::from_str(&text).map_err(|error| fault(&error))?;
     if cases.is_empty() {
         return Err(fault(&"it holds no case").into());
     } else if !gate.has_policy() {

@@ -11,7 +11,6 @@ mod model;
 mod read;
 mod syntax;
 pub(crate) mod words;
-pub(crate) mod yaml;
 
 pub(crate) use checks::{Check, Moment, Note};
 pub use diagnostic::Diagnostic;

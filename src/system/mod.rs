@@ -23,6 +23,7 @@ pub(crate) mod platform;
 pub(crate) mod quoting;
 pub(crate) mod survey;
 pub(crate) mod walk;
+pub(crate) mod yaml;
 
 pub(crate) use atomic::{Access, Durability, Staged};
 pub(crate) use budget::Budget;

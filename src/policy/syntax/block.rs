@@ -5,8 +5,9 @@ use std::borrow::Cow;
 use super::verbatim::Verbatim;
 use super::{Anchors, Form, Line, Pair, Yaml};
 use crate::policy::diagnostic::{Report, quote};
-use crate::policy::{words, yaml};
+use crate::policy::words;
 use crate::system::limits::policy::DEPTH;
+use crate::system::yaml;
 
 /// The keys whose value is prose, which may go on over several lines.
 const PROSE_KEYS: [&str; 3] = ["reason", "description", "replacement"];

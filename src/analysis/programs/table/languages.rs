@@ -1,7 +1,7 @@
 //! Shells, interpreters, compilers, formatters and test runners.
 
 use super::super::powershell;
-use super::super::tasks::managers;
+use super::super::tasks::{deno, managers};
 use super::*;
 
 const NODE: &str = "version,v e,eval= p,print= r,require=maybe import=maybe loader= input-type= env-file=read C,conditions= title= run=";
@@ -14,7 +14,8 @@ pub(super) const PROGRAMS: &[Entry] = &[
     ("bash rbash sh zsh dash ksh ash mksh fish", || wrapper("", 0).style(Raw).then(interpreters::shell)),
     ("python pypy py ipython", || program("", &[]).style(Raw).then(interpreters::python)),
     ("node nodejs tsx ts-node", || program(NODE, &[]).style(Ordered).then(managers::node)),
-    ("deno", || family("", &[("run", || program("c,config=read", &[]).style(Ordered).then(interpreters::node)),
+    ("deno", || family("", &[("run", || program("c,config=read", &[]).style(Ordered).then(deno::module)),
+        ("task", || program("c,config= cwd= f,filter=", &[]).style(Ordered).then(deno::task)),
         ("eval", || program("", &[]).then(interpreters::javascript)), ("publish", || program("", &[]))])),
     ("pwsh powershell PowerShell Powershell", || program("", &[]).style(Raw).then(powershell::launch)),
     ("perl", || program("e,E= i=attached I= M=attached m=attached F=attached x=attached C=attached", &[]).style(Ordered).then(interpreters::other)),
@@ -44,7 +45,7 @@ pub(super) const PROGRAMS: &[Entry] = &[
     ("clang-format", || program("style=", &[Read]).with("i", &[Edit]).style(Words).sources(C)),
     ("shfmt", || program("i=", &[Read]).with("w", &[Edit]).sources("sh bash")),
     ("shellcheck", || reader("e,exclude= f,format= s,shell= S,severity=", &[Read])),
-    ("task ninja cmake meson bazel tox nox configure", || program("f,taskfile=maybe", &[Maybe])),
+    ("ninja cmake meson bazel tox nox configure", || program("f=maybe", &[Maybe])),
     ("mvn mvnw gradle gradlew sbt", || program("f,file=maybe D=attached P=attached x,exclude-task= p=cd", &[])),
     ("rails rake artisan django-admin mix", || program("", &[])),
     ("coverage", || family("", &[("run", || wrapper("source= rcfile=read omit= include=", 0).then(wrappers::launch))])),

@@ -1,6 +1,6 @@
 //! Package managers. The registry that they only imply is not checked.
 
-use super::super::tasks::{composer, managers, orchestrators, poe};
+use super::super::tasks::{composer, managers, orchestrators, poe, python};
 use super::*;
 
 const PUBLISH: Entry = ("publish pub unpublish", || program("", &[]));
@@ -41,7 +41,9 @@ pub(super) const PROGRAMS: &[Entry] = &[
         ("tool", || family("", &[("run", || launcher(UV_RUN))])), ("add", || program("r,requirements=read", &[]).then(services::packages)),
         ("venv", || program("p,python= prompt=", &[MakeDirectory]))])),
     ("uvx", || launcher(UV_RUN)),
-    ("poetry pdm hatch pipenv rye flit pixi maturin", || family("C,directory=cd", &[PUBLISH, ("run", || launcher("")), ("poe", || program("", &[]).style(Ordered).then(poe::poe))])),
+    ("pdm", || family("", &[PUBLISH, ("run", || launcher("p,project=cd k,skip= venv=").then(python::run))]).then(python::pdm)),
+    ("hatch pipenv", || family("", &[PUBLISH, ("run", || launcher("").then(python::run))])),
+    ("poetry rye flit pixi maturin", || family("C,directory=cd", &[PUBLISH, ("run", || launcher("")), ("poe", || program("", &[]).style(Ordered).then(poe::poe))])),
     ("pipx", || family("", &[("run", || launcher("spec= python=")), ("install", || program("", &[]).then(services::packages))])),
     ("conda mamba micromamba", || family("", &[("run", || launcher("n,name= p,prefix= cwd=cd"))])),
     ("brew", || family("", &[("install", || program("", &[]).then(services::packages))])),

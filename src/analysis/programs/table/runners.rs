@@ -1,6 +1,6 @@
 //! Programs that run another command.
 
-use super::super::tasks::{just, make, orchestrators};
+use super::super::tasks::{just, make, mise, orchestrators, taskfile};
 use super::*;
 
 /// Of the programs that give a command its secrets or its toolchain.
@@ -53,6 +53,7 @@ pub(super) const PROGRAMS: &[Entry] = &[
     ("pee mispipe", || program("", &[Shell])),
     ("make gnumake", || program("f,file,makefile=read C,directory=cd I,include-dir= o,old-file= W,what-if= E,eval= l=attached j,jobs=attached O=attached", &[]).then(make::make)),
     ("just", || program(just::OPTIONS, &[]).style(Ordered).then(just::just)),
+    ("task go-task", || program(taskfile::OPTIONS, &[]).then(taskfile::task)),
     ("nix-shell", || program("run,command=shell p= I=", &[])),
     ("nodemon", || program("x,exec=shell w,watch= e,ext= i,ignore= d,delay= config=", &[Maybe])),
     ("cross-env-shell", || program("", &[]).style(Raw).then(wrappers::line)),
@@ -64,7 +65,8 @@ pub(super) const PROGRAMS: &[Entry] = &[
     ("nix", || family("", &[("develop shell", || program("", &[]).style(Raw).then(wrappers::after_command_option))])),
     ("nvm", || family("", &[("exec", || wrapper("", 1).active())])),
     ("direnv", || family("", &[("exec", || wrapper("", 1).active())])),
-    ("mise asdf rbenv pyenv fnm", || family("", &[("exec x", || program("", &[]).then(wrappers::after_separator))])),
+    ("mise", || family(mise::OPTIONS, &[("exec x", || program("", &[]).then(wrappers::after_separator))]).then(mise::mise)),
+    ("asdf rbenv pyenv fnm", || family("", &[("exec x", || program("", &[]).then(wrappers::after_separator))])),
     ("ssh-agent", || program("a= t=", &[]).style(Ordered).then(wrappers::optional)),
     ("expect", || program("c=", &[]).style(Ordered).then(terminals::expect)),
     ("tmux", || program("L= S= f=read c=shell", &[]).style(Ordered).then(terminals::tmux)),

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::super::prelude::*;
 use crate::analysis::shell::{Made, Shell};
-use crate::system::encoding;
+use crate::system::{encoding, yaml};
 
 /// Shell source for a value that is only known at run time.
 pub(super) const UNKNOWN_IN_SHELL: &str = "${_unknown}";
@@ -77,6 +77,15 @@ pub(super) fn toml(shell: &mut Shell, file: &Path) -> Option<Value> {
     toml::from_str(&text(shell, file, UNKNOWN_IN_SHELL)?).ok()
 }
 
+/// The reader also refuses a file that passes one of its limits, which may not go unsaid.
+pub(super) fn yaml(shell: &mut Shell, file: &Path) -> Option<Value> {
+    let parsed = yaml::from_str(&text(shell, file, UNKNOWN_IN_SHELL)?);
+    if parsed.is_err() {
+        shell.opaque("its task file is broken, too large or nested too deeply");
+    }
+    parsed.ok()
+}
+
 /// The items of a list, or else the value itself.
 pub(super) fn items(value: Option<&Value>) -> &[Value] {
     match value {
@@ -94,4 +103,14 @@ pub(super) fn strings(value: Option<&Value>) -> impl Iterator<Item = &str> {
 /// The keys and values of a table.
 pub(super) fn entries(value: Option<&Value>) -> impl Iterator<Item = (&String, &Value)> {
     value.and_then(Value::as_object).into_iter().flatten()
+}
+
+/// The keys of a table that are `name`, or match it if it has a `*`.
+pub(super) fn matching<'a>(table: Option<&'a Value>, name: &str) -> Vec<&'a str> {
+    let keys = entries(table).map(|(key, _)| key.as_str());
+    if !name.contains('*') {
+        return keys.filter(|key| *key == name).collect();
+    }
+    let glob = Wildcard::folding(name, false);
+    keys.filter(|key| glob.matches(key)).collect()
 }

@@ -5,13 +5,17 @@
 
 mod bundle;
 pub(super) mod composer;
+pub(super) mod deno;
 pub(super) mod just;
 pub(super) mod make;
 pub(super) mod managers;
 mod manifest;
+pub(super) mod mise;
 pub(super) mod orchestrators;
 mod package;
 pub(super) mod poe;
+pub(super) mod python;
+pub(super) mod taskfile;
 mod workspace;
 
 use std::path::PathBuf;
@@ -19,6 +23,7 @@ use std::path::PathBuf;
 use super::prelude::*;
 use crate::analysis::shell::{Mode, Shell, ShellState};
 use crate::model::Link;
+use crate::system::path;
 
 /// Follows `inner` as the doing of a task, which `label` names for a person.
 fn inside<T>(shell: &mut Shell, label: String, inner: impl FnOnce(&mut Shell) -> T) -> T {
@@ -58,6 +63,42 @@ fn run_line(shell: &mut Shell, line: Sketch, state: &ShellState) {
 /// Follows a program that is started with no shell.
 fn run_words(shell: &mut Shell, words: &[Text], state: &ShellState) {
     Run::new(shell, state.clone(), "").exec(words);
+}
+
+/// Follows the text of a script, given the command line of its interpreter.
+fn run_script(shell: &mut Shell, interpreter: &str, script: Sketch, state: &ShellState) {
+    let is_launcher = |word: &&str| word.ends_with("/env") || word.starts_with('-');
+    let program = interpreter.split_whitespace().find(|word| !is_launcher(word));
+    let program = Text::from(program.unwrap_or("sh")).base_name();
+    if among("sh bash zsh dash ksh", &program) {
+        run_line(shell, script, state);
+    } else {
+        let program = if program == *"uv" { "python".into() } else { program };
+        shell.fed(Stream::line(&script.into()), |shell| run_words(shell, &[program], state));
+    }
+}
+
+/// `text` with the value of each `{{EXPRESSION}}` in its place.
+fn templated(shell: &mut Shell, text: &str, mut value: impl FnMut(&str) -> Sketch) -> Sketch {
+    let (mut filled, mut rest) = (Sketch::default(), text);
+    while let Some((before, opened)) = rest.split_once("{{")
+        && let Some((expression, after)) = opened.split_once("}}")
+    {
+        let value = value(expression.trim_matches(['-', ' ']));
+        if !shell.spend(value.len()) {
+            return Sketch::unknown();
+        }
+        (filled, rest) = (filled.and(before).and(value), after);
+    }
+    filled.and(rest)
+}
+
+/// Moves to `directory`, which may be relative to `base`.
+fn change_directory(state: &mut ShellState, base: &Path, directory: &Sketch) {
+    state.cwd = Rc::new(match directory.known() {
+        Some(name) if !name.contains('$') => path::normalize(&base.join(name)).as_path().into(),
+        _ => Text::unknown(),
+    });
 }
 
 /// What a command line of a task prints, without the last line breaks.

@@ -7,11 +7,10 @@ use serde_json::Value;
 use super::super::prelude::*;
 use super::super::unknown;
 use super::{
-    appended, forwarded, inside, load_variables, manifest, run_line, run_words, started_in,
-    unless_circular,
+    appended, change_directory, forwarded, inside, load_variables, manifest, run_line, run_words,
+    started_in, unless_circular,
 };
 use crate::analysis::shell::{Shell, ShellState};
-use crate::system::path;
 
 const KINDS: [&str; 6] = ["cmd", "shell", "ref", "sequence", "parallel", "switch"];
 
@@ -87,10 +86,7 @@ impl Tasks {
             }
         }
         if let Some(directory) = table.get("cwd").and_then(Value::as_str) {
-            state.cwd = Rc::new(match directory.contains('$') {
-                true => Text::unknown(),
-                false => path::normalize(&root.join(directory)).as_path().into(),
-            });
+            change_directory(state, root, &directory.into());
         }
     }
 

@@ -10,7 +10,7 @@ use self::syntax::{Expression, Item, Parser, Recipe};
 use self::values::Scope;
 use super::super::prelude::*;
 use super::super::unknown;
-use super::{inside, load_variables, manifest, run_line, run_words, started_in, unless_circular};
+use super::{inside, load_variables, manifest, run_line, run_script, started_in, unless_circular};
 use crate::analysis::shell::{Shell, ShellState};
 use crate::system::path;
 
@@ -315,19 +315,7 @@ fn run_body(shell: &mut Shell, mut scope: Scope, recipe: &Recipe) {
     let lines: Vec<Sketch> = recipe.body.iter().map(|it| scope.interpolate(shell, it)).collect();
     let shebang = recipe.body.first().and_then(|line| line.strip_prefix("#!"));
     if let Some(interpreter) = shebang.or(recipe.attributes.get("script").map(String::as_str)) {
-        let is_launcher = |word: &&str| word.ends_with("/env") || word.starts_with('-');
-        let program = interpreter.split_whitespace().find(|word| !is_launcher(word));
-        let program = Text::from(program.unwrap_or("sh")).base_name();
-        let script = Sketch::joined(&lines, "\n");
-        if among("sh bash zsh dash ksh", &program) {
-            run_line(shell, script, &scope.state);
-        } else {
-            let program = if program == *"uv" { "python".into() } else { program };
-            shell.fed(Stream::line(&script.into()), |shell| {
-                run_words(shell, &[program], &scope.state)
-            });
-        }
-        return;
+        return run_script(shell, interpreter, Sketch::joined(&lines, "\n"), &scope.state);
     }
     let mut command = Sketch::default();
     for line in lines {

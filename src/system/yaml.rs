@@ -1,4 +1,4 @@
-//! Strict YAML through `serde_yaml`, which no other module names.
+//! Strict YAML through `serde_yaml`.
 
 use std::cell::Cell;
 use std::fmt;
