@@ -1,5 +1,6 @@
 """What the packaging scripts know of weave: its manifest, its platforms and its tools."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -59,8 +60,9 @@ def run(
     env: Mapping[str, str] | None = None,
 ) -> str:
     """Gives the program's output, and ends this script if it fails."""
-    # On Windows only this finds `npm.cmd`.
-    found = shutil.which(program)
+    # On Windows this adds `.exe` or `.cmd`, which Python 3.11 does only for a bare name.
+    folder, name = os.path.split(program)
+    found = shutil.which(name, path=folder or None)
     if found is None:
         sys.exit(f"error: {program} is needed, and was not found")
     done = subprocess.run(
