@@ -137,6 +137,8 @@ fn only_listed_subagents_start(#[case] input: Value, #[case] expected: &str) {
 #[case("weave \"$(mytool)\"", "ask")]
 #[case("weave policy init", "ask")]
 #[case("cargo uninstall weave-ward", "ask")]
+#[case("npx -y --cache /tmp/c weave-ward@latest disable", "deny")]
+#[case("uvx -f dist weave_ward==0.1.0 disable", "deny")]
 #[case("npx ./weave-ward-0.1.0.tgz init", "deny")]
 #[case("pnpm dlx weave-ward init", "deny")]
 #[case("node node_modules/weave-ward/weave-ward.js disable", "deny")]

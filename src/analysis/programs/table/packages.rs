@@ -4,7 +4,8 @@ use super::super::tasks::{composer, managers, orchestrators, poe, python};
 use super::*;
 
 const PUBLISH: Entry = ("publish pub unpublish", || program("", &[]));
-const NPM_EXEC: &str = "p,package= c,call=shell w,workspace= registry=fetch";
+const NPM_EXEC: &str = "p,package= c,call=shell w,workspace= registry=fetch cache= prefix= \
+    loglevel= reporter= userconfig= allow-build= store-dir=";
 const NPM_INSTALL: Entry = ("install i add ci update", || {
     program("registry=fetch prefix=cd w,workspace=", &[]).then(services::packages)
 });
@@ -17,7 +18,10 @@ const PIP: &[Entry] = &[
     }),
     ("list show freeze check", || reader("", &[])),
 ];
-const UV_RUN: &str = "w,with= with-requirements=read p,python= directory=cd project= package= extra= group= env-file=maybe from= index=fetch";
+const UV_RUN: &str = "w,with= with-requirements=read p,python= directory=cd project= package= extra= group= env-file=maybe from= index=fetch \
+    default-index=fetch i,index-url=fetch extra-index-url=fetch f,find-links= with-editable= c,constraints= overrides= \
+    P,upgrade-package= refresh-package= reinstall-package= cache-dir= config-file= link-mode= prerelease= resolution= \
+    exclude-newer= index-strategy= color=";
 
 fn launcher(options: &'static str) -> Program {
     wrapper(options, 0).active().then(wrappers::launch)
@@ -35,7 +39,7 @@ pub(super) const PROGRAMS: &[Entry] = &[
     ("nx", || program("t,targets,target= p,projects= exclude= c,configuration= base= head= output-style=", &[]).then(orchestrators::nx)),
     ("npm-run-all run-s run-p", || program("max-parallel= npm-path=", &[]).then(orchestrators::run_all)),
     ("poe", || program("C,directory,root=cd e,executor= X,executor-opt=", &[]).style(Ordered).then(poe::poe)),
-    ("npx pnpx bunx", || launcher(NPM_EXEC)),
+    ("npx pnpx pnx bunx", || launcher(NPM_EXEC)),
     ("pip", || family("python= cache-dir= log=write", PIP)),
     ("uv", || family("directory=cd project= cache-dir= config-file=read", &[PUBLISH, ("run", || launcher(UV_RUN)), ("pip", || family("", PIP)),
         ("tool", || family("", &[("run", || launcher(UV_RUN))])), ("add", || program("r,requirements=read", &[]).then(services::packages)),
@@ -44,7 +48,7 @@ pub(super) const PROGRAMS: &[Entry] = &[
     ("pdm", || family("", &[PUBLISH, ("run", || launcher("p,project=cd k,skip= venv=").then(python::run))]).then(python::pdm)),
     ("hatch pipenv", || family("", &[PUBLISH, ("run", || launcher("").then(python::run))])),
     ("poetry rye flit pixi maturin", || family("C,directory=cd", &[PUBLISH, ("run", || launcher("")), ("poe", || program("", &[]).style(Ordered).then(poe::poe))])),
-    ("pipx", || family("", &[("run", || launcher("spec= python=")), ("install", || program("", &[]).then(services::packages))])),
+    ("pipx", || family("", &[("run", || launcher("spec= python= with= i,index-url=fetch pip-args= backend=")), ("install", || program("", &[]).then(services::packages))])),
     ("conda mamba micromamba", || family("", &[("run", || launcher("n,name= p,prefix= cwd=cd"))])),
     ("brew", || family("", &[("install", || program("", &[]).then(services::packages))])),
     ("twine", || family("", &[("upload", || program("r,repository= repository-url=fetch u= p= config-file=read", &[Upload]))])),
