@@ -180,10 +180,18 @@ pub(super) fn seq(run: &mut Run, args: &Args) {
     });
 }
 
+pub(super) const BUILTINS: &str = "echo printf test [ true false pwd";
+
 /// `echo` and `printf` as programs, which do what the builtins do.
 pub(super) fn builtin(run: &mut Run, args: &Args) {
+    let name = run.name.trim_end_matches(".exe");
+    // The table also finds `test2`, which is a program of its own.
+    if !among(BUILTINS, name) {
+        run.role = Role::Other;
+        return super::unknown(run, &args.operands);
+    }
     run.print(&Stream::default());
-    run.shell.execute(&[&[run.name.into()], args.after(0)].concat(), run.state.clone());
+    run.shell.execute(&[&[name.into()], args.after(0)].concat(), run.state.clone());
 }
 
 /// The first operand is a filter, or with `-f` its file. After `--args` the rest are strings.

@@ -30,7 +30,7 @@ pub(super) const PROGRAMS: &[Entry] = &[
     ("tr", || reader("", &[]).then(filters::tr)),
     ("rev", || reader("", &[Read]).then(filters::rev)),
     ("tee", || reader("", &[]).then(filters::tee)),
-    ("echo printf test [ true false pwd", || reader("", &[]).style(Raw).then(filters::builtin)),
+    (filters::BUILTINS, || reader("", &[]).style(Raw).then(filters::builtin)),
     ("seq", || reader("f,format= s,separator=", &[]).then(filters::seq)),
     ("paste", || reader("d,delimiters=", &[Read])),
     ("join", || reader("t= 1= 2= j= a= v= o= e=", &[Read])),
