@@ -4,6 +4,7 @@
     observe.py run 'cat README.md'              one command, result on stdout
     observe.py build commands.txt cases.jsonl   a list such as tests/data/shell-further.txt
     observe.py --pwsh PREFIX build ...          the commands are PowerShell, from this prefix
+    observe.py --zsh build ...                  the commands are zsh
 
 Needs bwrap, strace (5.15+), git, openssl and python3 under /usr. Every command gets
 a fresh copy of tests/data/fixture.json as /home/dev and a private network whose only
@@ -333,9 +334,12 @@ def write_files(home: Path, files: dict[str, str], mtime: int) -> None:
 class Observer:
     """Builds the fixture once, then runs each command on a fresh copy of it."""
 
-    def __init__(self, fixture: Fixture, scratch: Path, pwsh: Path | None) -> None:
+    def __init__(
+        self, fixture: Fixture, scratch: Path, pwsh: Path | None, zsh: bool
+    ) -> None:
         self.scratch = scratch
         self.pwsh = pwsh
+        self.zsh = zsh
         self.template = scratch / "template"
         self.source = Path(__file__).read_text()
         self.build_home(fixture)
@@ -381,6 +385,8 @@ class Observer:
 
     def line(self, command: str) -> str:
         """The command as Bash is given it."""
+        if self.zsh:
+            return f"zsh -fc {shlex.quote(command)}"
         return f"pwsh -nop -c {shlex.quote(command)}" if self.pwsh else command
 
     def run(self, command: str) -> Observation:
@@ -485,6 +491,7 @@ def main() -> None:
     default_fixture = Path(__file__).resolve().parents[1] / "data/fixture.json"
     parser.add_argument("--fixture", type=Path, default=default_fixture)
     parser.add_argument("--pwsh", type=Path, metavar="PREFIX")
+    parser.add_argument("--zsh", action="store_true")
     actions = parser.add_subparsers(dest="action", required=True)
     actions.add_parser("run").add_argument("command")
     build = actions.add_parser("build")
@@ -494,7 +501,7 @@ def main() -> None:
 
     fixture = json.loads(args.fixture.read_text())
     with tempfile.TemporaryDirectory() as scratch:
-        observer = Observer(fixture, Path(scratch), args.pwsh)
+        observer = Observer(fixture, Path(scratch), args.pwsh, args.zsh)
         if args.action == "run":
             print(json.dumps(asdict(observer.run(args.command))))
             return

@@ -19,6 +19,12 @@ pub(super) fn unpack_into(run: &mut Run, directory: &Text) {
     }
 }
 
+/// Puts every member of an archive into `directory`.
+pub(super) fn extract(run: &mut Run, archive: &Text, directory: &Text) {
+    let content = run.read(archive);
+    Extraction::default().unpack(run, &content, directory);
+}
+
 /// Which members are extracted, and under what names.
 #[derive(Default)]
 struct Extraction<'a> {
@@ -268,8 +274,7 @@ pub(super) fn python(run: &mut Run, args: &Args) {
         pack(run, &args.operands, &walk(Links::Follow), &[], false);
         run.write(archive, packed(run));
     } else if let Some(archive) = args.value("e") {
-        let content = run.read(archive);
-        Extraction::default().unpack(run, &content, args.operands.first().unwrap_or(&".".into()));
+        extract(run, archive, args.operands.first().unwrap_or(&".".into()));
     }
 }
 

@@ -169,7 +169,10 @@ impl Args {
         self.given(names).next().is_some()
     }
 
-    pub(super) fn values<'a>(&'a self, names: &'a str) -> impl Iterator<Item = &'a Text> {
+    pub(in crate::analysis) fn values<'a>(
+        &'a self,
+        names: &'a str,
+    ) -> impl Iterator<Item = &'a Text> {
         self.given(names).filter_map(|option| option.value.as_ref())
     }
 

@@ -121,6 +121,14 @@ pub(super) fn cp(run: &mut Run, args: &Args) {
         let keeps_link = !follows && args.has("P d no-dereference") && run.is_link(&from);
         let from = if args.has("H") && run.is_directory(&from) { from.suffixed("/") } else { from };
         back_up(run, args, &to);
+        // BSD's `cp -R a/ b` copies what is in `a`, and not `a` itself.
+        if run.shell.host.os().is_macos()
+            && args.has("r a")
+            && from.ends_with('/')
+            && let Some(target) = args.operands.last().filter(|target| **target != to)
+        {
+            copy(run, &from, target, Some(&how));
+        }
         if args.has("s symbolic-link")
             && let Some(target) = run.place(&from).known()
         {

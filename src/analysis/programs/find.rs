@@ -141,6 +141,12 @@ impl<'a> FindParser<'a> {
             }
             "-false" => Predicate::Always(false),
             "-readable" | "-writable" | "-nouser" | "-nogroup" => Predicate::Undecided,
+            // BSD's `-depth` tests the depth if a number follows it.
+            "-depth" if self.words.first().is_some_and(|it| it.number::<i64>().is_some()) => {
+                let wanted = self.next().map_or("", Text::keyword).to_owned();
+                Predicate::Test(Box::new(move |entry, _| compares(entry.depth as u64, &wanted)))
+            }
+            "-acl" | "-xattr" | "-sparse" => Predicate::Undecided,
             _ if among(ALWAYS_TRUE, name) => Predicate::Always(true),
             _ if !name.starts_with('-') => Predicate::Undecided,
             _ => self.next().map_or(Predicate::Undecided, |value| self.with_value(name, value)),
@@ -256,6 +262,11 @@ fn has_size(wanted: &str, file: &Path) -> Option<bool> {
     let units = [('c', 1), ('k', 1 << 10), ('M', 1 << 20), ('G', 1 << 30)];
     let unit = units.into_iter().find(|(letter, _)| wanted.ends_with(*letter));
     let found = file.symlink_metadata().ok()?.len().div_ceil(unit.map_or(512, |(_, bytes)| bytes));
+    compares(found, wanted)
+}
+
+/// Whether `found` is more than `+N`, less than `-N`, or else `N`.
+fn compares(found: u64, wanted: &str) -> Option<bool> {
     let digits = wanted.trim_start_matches(['+', '-']).trim_end_matches(char::is_alphabetic);
     let number: u64 = digits.parse().ok()?;
     Some(match wanted.chars().next() {
@@ -341,12 +352,17 @@ fn selection(base: &Tree, test: Rc<Predicate>, root: String, min: usize, wanted:
 }
 
 pub(super) fn find(run: &mut Run, args: &Args) {
-    let is_flag = |word: &&Text| among("-H -L -P -E -X -x -s -O1 -O2 -O3", *word);
+    let is_flag = |word: &&Text| {
+        let is_cluster =
+            |letters: &str| !letters.is_empty() && letters.chars().all(|c| "HLPEXdfsx".contains(c));
+        word.keyword().strip_prefix('-').is_some_and(is_cluster) || among("-O1 -O2 -O3", *word)
+    };
     let is_root = |word: &&Text| !word.starts_with('-') && !among("( ! ,", *word);
     let words = args.after(args.operands.iter().take_while(is_flag).count());
     let (roots, words) = words.split_at(words.iter().take_while(is_root).count());
     let has = |flags: &str| args.operands.iter().any(|word| among(flags, word));
-    let flavor = if has("-E") { Flavor::Extended } else { Flavor::Emacs };
+    let has_flag = |letter| args.operands.iter().take_while(is_flag).any(|it| it.contains(letter));
+    let flavor = if has_flag('E') { Flavor::Extended } else { Flavor::Emacs };
     let mut parser = FindParser { words, flavor, ..FindParser::default() };
     let mut test = parser.any();
     if parser.too_deep {
@@ -357,8 +373,8 @@ pub(super) fn find(run: &mut Run, args: &Args) {
     if parser.actions.is_empty() {
         test = Predicate::All(vec![test, parser.action(FindAction::Print)]);
     }
-    let unfollowed = if has("-H") { Links::Open } else { Links::Keep };
-    let links = if has("-L -follow") { Links::Follow } else { unfollowed };
+    let unfollowed = if has_flag('H') { Links::Open } else { Links::Keep };
+    let links = if has_flag('L') || has("-follow") { Links::Follow } else { unfollowed };
     let (test, base) = (Rc::new(test), Tree { max_depth: parser.max_depth, ..walk(links) });
     let here = [".".into()];
     for root in if roots.is_empty() { &here } else { roots } {

@@ -18,8 +18,8 @@ const DELETES: &str = "unlink delete remove rm rm_f rmdir";
 const TREES: &str = "rm_r rm_rf rmtree remove_tree remove_entry";
 const COPIES: &str = "copy cp cp_r";
 const MOVES: &str = "rename move mv";
-const RUNS: &str =
-    "system exec shell_exec passthru popen execute spawn capture2 capture2e capture3 popen3";
+const RUNS: &str = "system exec shell_exec passthru popen execute spawn capture2 capture2e capture3 popen3 \
+    doShellScript doScript";
 const EVALUATES: &str = "eval instance_eval loadstring";
 
 /// The text between the delimiters that `text` starts with, as in `q(..)`, and what follows.
@@ -65,11 +65,15 @@ fn calls(code: &Text, arguments: &[Text]) -> Vec<(String, Vec<Text>)> {
                 calls.push(("system".to_owned(), vec![code.part(line)]));
                 (open, rest) = (false, after);
             }
-            // AppleScript's `do shell script`.
-            ("shell", _) if after.starts_with(" script") => {
+            // AppleScript's `do shell script`, and Terminal's `do script`.
+            ("shell" | "do", _) if after.starts_with(" script") => {
                 calls.push(("system".to_owned(), Vec::new()));
                 open = true;
             }
+            ("empty", _) if after.trim_start_matches(" the").starts_with(" trash") => {
+                calls.push(("delete".to_owned(), vec!["~/.Trash".into()]));
+            }
+            ("POSIX", _) => rest = after.strip_prefix(" file").unwrap_or(after),
             // A comment, unlike `$#list` and `#{value}`, has a space.
             ("", '#') if tail.starts_with(' ') => (open, rest) = (false, until(tail, '\n').1),
             // Perl's `eval { .. }` only catches errors.
@@ -118,7 +122,9 @@ fn calls(code: &Text, arguments: &[Text]) -> Vec<(String, Vec<Text>)> {
 
 /// Removes the files that a glob matches, or a directory with all that is in it.
 fn remove(run: &mut Run, function: &str, path: &Text) {
-    let descends = among(TREES, function);
+    // The Finder deletes a folder with all that is in it.
+    let is_finder = run.name == "osascript";
+    let descends = among(TREES, function) || is_finder;
     let first = run.shell.recorder.effects.len();
     for name in run.shell.globbed(path, &run.state) {
         run.note_limit(&name);
@@ -129,7 +135,7 @@ fn remove(run: &mut Run, function: &str, path: &Text) {
     }
     // Strings and lists have `delete` and `remove` too. The other names can only mean a file.
     let is_away = |path: &Path| path.is_absolute() && !path.starts_with(run.shell.start);
-    if among("delete remove", function) || !path.as_path().is_some_and(is_away) {
+    if (among("delete remove", function) && !is_finder) || !path.as_path().is_some_and(is_away) {
         run.doubt(first);
     }
 }

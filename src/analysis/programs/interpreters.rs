@@ -7,6 +7,7 @@ use super::scanning::until;
 use super::steps::interpret;
 use super::{foreign, one_liners, sed, table, unknown};
 use crate::analysis::shell::Shell;
+use crate::analysis::shell::syntax::ShellKind;
 use crate::model::Language;
 
 /// Code, and the path of the script that it is from.
@@ -77,6 +78,13 @@ fn follow(run: &mut Run, language: Language, args: &Args, names: &str) {
 }
 
 pub(super) fn shell(run: &mut Run, raw: &Args) {
+    let kind = if run.name.starts_with("zsh") { ShellKind::Zsh } else { ShellKind::Bash };
+    let outer = std::mem::replace(&mut run.shell.mode.shell, kind);
+    start_shell(run, raw);
+    run.shell.mode.shell = outer;
+}
+
+fn start_shell(run: &mut Run, raw: &Args) {
     // `+x` turns an option off, which makes no difference here.
     let dashed = |word: &Text| match word.keyword().strip_prefix('+') {
         Some(letters) if letters.chars().all(|c| c.is_ascii_alphabetic()) => {
@@ -93,6 +101,13 @@ pub(super) fn shell(run: &mut Run, raw: &Args) {
     }
     for option in args.values("O") {
         state.options.switch(option.keyword(), true);
+    }
+    if run.shell.mode.shell == ShellKind::Zsh {
+        // It takes any option as `-o NAME` or as `--NAME`.
+        for option in &args.options {
+            let name = option.value.as_ref().map_or(&*option.name, Text::keyword);
+            state.options.switch(&name.replace('-', ""), true);
+        }
     }
     let traces = args.has("x") || args.values("o").any(|option| option == "xtrace");
     state.options.xtrace = traces && !raw.operands.iter().any(|word| among("+x +o", word));
@@ -161,6 +176,7 @@ pub(super) fn by_shebang(run: &mut Run, path: &Text, arguments: &[Text]) -> bool
     }
     let usual = match path.to_lowercase().after_last('.').known() {
         Some("bat" | "cmd") => "cmd /c",
+        Some("zsh") => "zsh",
         _ => "sh",
     };
     let line = start.start().strip_prefix("#!").map_or(usual, |rest| until(rest, '\n').0);

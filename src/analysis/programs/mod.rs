@@ -27,6 +27,7 @@ mod http;
 mod interpreters;
 mod lazy_regex;
 mod lookarounds;
+mod macos;
 mod matching;
 mod members;
 mod native;
@@ -46,6 +47,7 @@ mod scanning;
 mod secrets;
 mod sed;
 mod services;
+mod settings;
 mod sieves;
 mod steps;
 mod sync;
@@ -109,7 +111,7 @@ fn follow_used(
     state: &ShellState,
 ) -> Role {
     let Some((name, arguments)) = words.split_first() else { return Role::Neutral };
-    let base = name.base_name();
+    let base = table::without_prefix(name.base_name());
     let is_quiet = uses::is_quiet(base.keyword(), arguments);
     let only_reads = entry.is_some_and(|program| program.role == Role::ReadOnly);
     let words = if is_quiet {
@@ -131,7 +133,7 @@ fn follow_used(
 fn follow(shell: &mut Shell, words: &[Text], entry: Option<&Program>, state: &ShellState) -> Role {
     let Some((name, arguments)) = words.split_first() else { return Role::Neutral };
     let position = shell.recorder.effects.len();
-    let base = name.base_name();
+    let base = table::without_prefix(name.base_name());
     let mut run = Run::new(shell, state.clone(), base.keyword());
     run.expect_secrets(arguments);
     let is_script = name.contains('/') && by_path(&mut run, name, entry.is_some(), arguments);

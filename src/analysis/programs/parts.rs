@@ -10,13 +10,13 @@ impl Text {
     }
 
     /// What comes before the first `separator`, and after it.
-    pub(super) fn pair(&self, separator: impl Needle) -> Option<(Self, Self)> {
+    pub(in crate::analysis) fn pair(&self, separator: impl Needle) -> Option<(Self, Self)> {
         let (before, after) = self.split_once(separator)?;
         Some((self.with(before), self.with(after)))
     }
 
     /// The directory that this path is in.
-    pub(super) fn parent(&self) -> Self {
+    pub(in crate::analysis) fn parent(&self) -> Self {
         // A gap may hold slashes, so only what follows the last one is sure to go.
         if !self.base_name().is_known() {
             return self.with(self.trim_end_matches(|_| true));
@@ -29,7 +29,7 @@ impl Text {
     }
 
     /// This path without its extension.
-    pub(super) fn stem(&self) -> Self {
+    pub(in crate::analysis) fn stem(&self) -> Self {
         match self.rsplit_once('.') {
             Some((stem, extension)) if !extension.contains('/') => self.with(stem),
             _ => self.clone(),

@@ -137,8 +137,12 @@ pub(super) fn script(run: &mut Run, args: &Args, operands: &mut &[Text]) -> Text
 pub(super) fn sed(run: &mut Run, args: &Args) {
     let (mut files, mut backup) = (args.operands.as_slice(), args.value("i"));
     // BSD takes the suffix of `-i` as a word of its own: `-i ''`, `-i .bak`.
-    let is_suffix =
-        |it: &Text| it.is_empty() || (it.starts_with('.') && files.len() > 2 && !run.exists(it));
+    let needed = if args.has("e f") { 1 } else { 2 };
+    let is_named = |it: &Text| it.starts_with('.') || among("bak orig backup ~", it);
+    let is_suffix = |it: &Text| {
+        it.is_empty()
+            || (is_named(it) && files.len() > needed && !it.contains('/') && !run.exists(it))
+    };
     if args.has("i") && backup.is_none() && files.first().is_some_and(is_suffix) {
         backup = files.split_off_first();
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::output::Output;
 use super::{Proven, Prover, Scope};
 use crate::analysis::shell::Text;
-use crate::analysis::shell::syntax::{ShellParser, is_name};
+use crate::analysis::shell::syntax::{ShellKind, ShellParser, Sign, is_name};
 use crate::model::Doubt;
 use crate::system::limits::shell as limits;
 
@@ -29,8 +29,13 @@ impl Prover<'_> {
         (self.dialect, self.has_document) = (dialect, documents(source).next().is_some());
         let mut scope = Scope { cwd: outer.cwd.clone(), variables: BTreeMap::new() };
         let text = Text::from(source);
-        for node in ShellParser::new(&text.spelling()) {
+        let spelling = text.spelling();
+        let mut parser = ShellParser::new(&spelling, ShellKind::Unknown);
+        for node in &mut parser {
             self.node(&node, &Output::Unknown, &mut scope)?;
+        }
+        if parser.sign != Sign::None {
+            return Err(Doubt::new("zsh would read it in another way"));
         }
         (self.dialect, self.has_document) = around;
         Ok(())

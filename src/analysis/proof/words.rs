@@ -146,8 +146,17 @@ impl Prover<'_> {
 
     fn parameter(&self, parameter: &Parameter, scope: &Scope) -> Proven<Option<String>> {
         // With no `..`, so that whatever the parser learns has to be thought about here.
-        let Parameter { name, index, indirect, length, operator, operand, second, quoted: _ } =
-            parameter;
+        let Parameter {
+            name,
+            index,
+            indirect,
+            length,
+            operator,
+            operand,
+            second,
+            quoted: _,
+            zsh: _,
+        } = parameter;
         let is_changed = !operator.is_empty() || !operand.pieces.is_empty() || second.is_some();
         if is_changed || index.is_some() || *indirect || *length {
             return Err(self.unknown_word());

@@ -1,5 +1,7 @@
 //! Assignments to variables and to the elements of arrays.
 
+use itertools::Itertools;
+
 use super::state::{Attribute, element};
 use super::syntax::{Assignment, Piece, ShellParser, Word};
 use super::{Shell, ShellState, Text};
@@ -65,7 +67,7 @@ impl Shell<'_> {
     pub(super) fn subscripted(&mut self, text: &Text, state: &mut ShellState) -> Option<Element> {
         let spelling = text.spelling();
         let (name, index) = spelling.strip_suffix(']')?.split_once('[')?;
-        let index = ShellParser::new(&spelling).document(index);
+        let index = ShellParser::new(&spelling, self.mode.shell).document(index);
         let key = self.nested(|shell| shell.key(name, &index, state));
         Some((name.to_owned(), key.unwrap_or_else(Sketch::unknown)))
     }
@@ -81,6 +83,13 @@ impl Shell<'_> {
                     items.extend(self.fields_of(word, state).into_iter().map(|field| (None, field)))
                 }
             }
+        }
+        if self.is_zsh() && state.attribute(name) != Some(&Attribute::Associative) {
+            state.declare(name, Attribute::Array);
+        } else if self.is_zsh() && items.iter().all(|(key, _)| key.is_none()) {
+            // Keys and values take turns.
+            let pairs = items.into_iter().map(|(_, word)| word).tuples();
+            items = pairs.map(|(key, value): (Text, Text)| (Some(key.text), value)).collect();
         }
         let elements = state.elements(name);
         if !appends {

@@ -3,8 +3,10 @@
 use std::rc::Rc;
 
 use super::state::{Course, Trap};
+use super::syntax::{ShellKind, Sign};
 use super::{
     Mode, Shell, ShellState, States, Stream, Text, among, directories, escapes, lines, variables,
+    zsh,
 };
 use crate::analysis::programs::{self, Args, OptionStyle};
 use crate::model::{Command, Gap, Role, Setting};
@@ -33,6 +35,9 @@ impl Shell<'_> {
             "eval" => eval(self, arguments, state),
             "source" | "." => source(self, arguments, state),
             "command" | "builtin" | "exec" | "noglob" => command(self, arguments, state),
+            _ if self.mode.shell != ShellKind::Bash && zsh::is_builtin(name) => {
+                zsh::builtin(self, name, arguments, state)
+            }
             _ if run_in_place(self, name, arguments, &mut state) => vec![state],
             _ => {
                 self.program(words, &state);
@@ -56,13 +61,17 @@ fn run_in_place(shell: &mut Shell, name: &str, words: &[Text], state: &mut Shell
         ("[" | "[[", [inside @ .., _]) | ("test" | "[" | "[[", inside) => {
             state.status = shell.test(inside, name == "[[", state);
         }
-        ("echo", _) => shell.print(&echo(words).into()),
+        ("echo", _) => echo(shell, words),
         ("printf", _) => printf(shell, words, state),
         ("pwd", _) => directories::pwd(shell, words, state),
         _ if among(variables::DECLARATIONS, name) => variables::declare(shell, name, words, state),
         ("unset", _) => variables::unset(shell, words, state),
         ("set", []) => shell.print_variables(&[], state),
-        ("set" | "shopt" | "setopt", _) => variables::set(name, words, state),
+        ("set" | "shopt", _) => variables::set(shell, name, words, state),
+        ("setopt", _) => {
+            shell.note(Sign::Spelling);
+            zsh::set_options(words, true, &mut state.options);
+        }
         ("shift", _) => variables::shift(words, state),
         ("getopts", _) => variables::getopts(words, state),
         ("let", _) => calculate(shell, words, state),
@@ -74,6 +83,10 @@ fn run_in_place(shell: &mut Shell, name: &str, words: &[Text], state: &mut Shell
         ("type", _) => locate(shell, words, state),
         ("compgen", _) => compgen(shell, words, state),
         _ if among(INERT, name) => {
+            // In zsh, `hash -d NAME=PATH` gives a directory the name `~NAME`.
+            if name == "hash" && words.iter().any(|word| word.contains('=')) {
+                shell.note(Sign::Spelling);
+            }
             shell.print_line(&Text::unknown());
             state.status = None;
         }
@@ -86,7 +99,7 @@ pub(super) fn parse(options: &'static str, words: &[Text]) -> Args {
     Args::parse(options, OptionStyle::Ordered, words)
 }
 
-fn echo(words: &[Text]) -> Text {
+fn echo(shell: &mut Shell, words: &[Text]) {
     let is_option = |word: &&Text| {
         let letters = word.keyword().strip_prefix('-').unwrap_or("");
         !letters.is_empty() && letters.chars().all(|c| "neE".contains(c))
@@ -94,8 +107,13 @@ fn echo(words: &[Text]) -> Text {
     let (options, words) = words.split_at(words.iter().take_while(is_option).count());
     let has = |letter| options.iter().any(|option| option.contains(letter));
     let text = Text::join(words, " ");
-    let text = if has('e') { text.with(escapes::decode(&text)) } else { text };
-    text.suffixed(if has('n') { "" } else { "\n" })
+    // That of zsh decodes escapes unless it is told not to.
+    let decodes = has('e') || (shell.is_zsh() && !has('E'));
+    if shell.output.is_some() && !decodes && text.contains('\\') {
+        shell.note(Sign::Meaning);
+    }
+    let text = if decodes { text.with(escapes::decode(&text)) } else { text };
+    shell.print(&text.suffixed(if has('n') { "" } else { "\n" }).into());
 }
 
 fn printf(shell: &mut Shell, words: &[Text], state: &mut ShellState) {
@@ -158,7 +176,9 @@ fn source(shell: &mut Shell, words: &[Text], state: ShellState) -> States {
     let is_given = place.known().is_some_and(|path| shell.overlay.made(path).is_none());
     let sourced = is_given && !path.starts_with("/dev/");
     let outer = std::mem::replace(&mut shell.sourcing, content.source.held.clone());
-    let mut states = shell.evaluate_file(Some(path), &content, sourced, inner);
+    let kind = if zsh::owns(path) { ShellKind::Zsh } else { shell.mode.shell };
+    let follow = |shell: &mut Shell| shell.evaluate_file(Some(path), &content, sourced, inner);
+    let mut states = shell.in_mode(Mode { shell: kind, ..shell.mode }, follow);
     shell.sourcing = outer;
     for after in &mut states {
         after.restore("BASH_SOURCE", state.own("BASH_SOURCE").cloned());
@@ -181,7 +201,7 @@ fn finds(shell: &Shell, names: &[Text], state: &ShellState) -> Option<bool> {
     if path.as_path().is_some_and(|path| shell.overlay.exists(path)) { Some(true) } else { None }
 }
 
-fn command(shell: &mut Shell, words: &[Text], state: ShellState) -> States {
+pub(super) fn command(shell: &mut Shell, words: &[Text], state: ShellState) -> States {
     let args = parse("a=", words);
     if args.has("v V") {
         for name in &args.operands {

@@ -3,7 +3,7 @@
 use regex::RegexBuilder;
 
 use super::syntax::Word;
-use super::{Shell, ShellState, Text, Wildcard, wildcard};
+use super::{Shell, ShellState, Text, Wildcard};
 use crate::system::EntryKind;
 use crate::system::limits::shell as limits;
 
@@ -32,7 +32,7 @@ impl Shell<'_> {
     pub(super) fn condition(&mut self, words: &[Word], state: &mut ShellState) -> Vec<Text> {
         let before = std::iter::once(None).chain(words.iter().map(Word::bare));
         let expand = |(word, before)| match before {
-            Some("=" | "==" | "!=") => self.escaped(word, wildcard::escape, state),
+            Some("=" | "==" | "!=") => self.pattern(word, state),
             Some("=~") => self.escaped(word, regex::escape, state),
             _ => self.text(word, state),
         };

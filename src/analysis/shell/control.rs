@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use super::state::{Course, Routine, join, scalar, widened};
-use super::syntax::{Arm, ForEach, Illegible, Loop, Node, Word};
-use super::{Mode, Shell, ShellState, States, Text, Wildcard, choices, forks, wildcard};
+use super::syntax::{Arm, ForEach, Illegible, Loop, Node, Sign, Word};
+use super::{Mode, Shell, ShellState, States, Text, Wildcard, choices, forks};
 use crate::model::Hazard;
 use crate::system::limits::shell as limits;
 
@@ -124,10 +124,17 @@ impl Shell<'_> {
             }),
             Node::Invalid(cause) => {
                 match cause {
-                    Illegible::Syntax(cause) => self.unreadable(cause),
+                    Illegible::Syntax(cause) => {
+                        self.note_refusal();
+                        self.unreadable(cause);
+                    }
                     Illegible::Limit(exceeded) => self.passed_limit(*exceeded),
                 }
                 states
+            }
+            Node::Always(first, second) => {
+                let states = self.run(first, states);
+                self.each(states, |shell, state| shell.clean_up(second, state))
             }
             Node::If(branches, otherwise) => self.choose(branches, otherwise.as_deref(), states),
             Node::Loop(repeated) => self.repeat(repeated, states),
@@ -153,13 +160,25 @@ impl Shell<'_> {
         self.perhaps(!others.is_empty(), |shell| shell.run(node, taken))
     }
 
+    /// Runs `body` also for a state that is on its way out, and then lets that go on.
+    fn clean_up(&mut self, body: &Node, state: ShellState) -> States {
+        let (flow, status) = (state.flow, state.status);
+        let states = self.run(body, vec![ShellState { flow: Course::Onward, ..state }]);
+        states.into_iter().map(|it| ShellState { flow: it.flow.max(flow), status, ..it }).collect()
+    }
+
     fn pipeline(&mut self, stages: &[Node], state: ShellState) -> States {
         let [first, between @ .., last] = stages else { return vec![state] };
+        // zsh keeps what the last stage reads, and pipes output that is also redirected.
+        let diverts = |stage: &Node| matches!(stage, Node::Simple(it) if it.files_on(1) > 0);
+        if forks::name(last) == Some("read") || diverts(first) || between.iter().any(diverts) {
+            self.note(Sign::Meaning);
+        }
         let mut flowing = self.output_of(first, &state);
         for stage in between {
             flowing = self.fed(flowing, |shell| shell.output_of(stage, &state));
         }
-        if state.options.lastpipe {
+        if state.options.lastpipe || self.is_zsh() {
             return self.fed(flowing, |shell| shell.run(last, vec![state]));
         }
         self.fed(flowing, |shell| shell.subshell(last, &state));
@@ -211,7 +230,7 @@ impl Shell<'_> {
 
     /// Whether `subject` matches the pattern `word`, if that is known.
     fn matches(&mut self, subject: &Text, word: &Word, state: &mut ShellState) -> Option<bool> {
-        let pattern = self.escaped(word, wildcard::escape, state);
+        let pattern = self.pattern(word, state);
         let pattern = Wildcard::exact(pattern.exact()?, state.options.nocasematch)?;
         if word.bare() == Some("*") { Some(true) } else { Some(pattern.matches(subject.exact()?)) }
     }
@@ -228,12 +247,15 @@ impl Shell<'_> {
             self.untaken(&each.body, Some(&state));
         }
         let (mut states, mut left) = (vec![state], Vec::new());
-        for value in values {
+        for round in values.chunks(1 + each.further_names.len()) {
             if states.is_empty() || !self.may_repeat() {
                 break;
             }
-            for state in &mut states {
-                state.set(&each.name, value.clone());
+            for (index, name) in std::iter::once(&each.name).chain(&each.further_names).enumerate()
+            {
+                for state in &mut states {
+                    state.set(name, round.get(index).cloned().unwrap_or_default());
+                }
             }
             states = end_round(self.run(&each.body, states), &mut left);
         }
@@ -286,9 +308,9 @@ impl Shell<'_> {
         let mut inner = ShellState { hidden, ..state.clone() };
         inner.restore("FUNCNAME", Some(scalar(name.clone())));
         inner.set_positional(arguments);
-        let Mode { in_file, sourced, secret, .. } = callee.mode;
+        let Mode { shell, in_file, sourced, secret, .. } = callee.mode;
         let (in_file, lenient) = (in_file || self.mode.in_file, sourced || self.mode.lenient);
-        let mode = Mode { in_file, sourced, lenient, secret, ..self.mode };
+        let mode = Mode { shell, in_file, sourced, lenient, secret, ..self.mode };
         let run = |shell: &mut Self| shell.run(&callee.body, vec![inner]);
         let Some(mut states) = self.enter(mode, run) else { return vec![state.with_status(None)] };
         for after in &mut states {

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::builtins::parse;
+use super::syntax::Sign;
 use super::{FilePlace, Shell, ShellState, States, Text};
 use crate::model::Gap;
 use crate::system::limits::shell as limits;
@@ -48,6 +49,15 @@ pub(super) fn cd(shell: &mut Shell, words: &[Text], state: ShellState) -> States
         .first()
         .cloned()
         .unwrap_or_else(|| state.value_or_unknown("HOME", shell.host));
+    if let [old, new] = args.operands.as_slice() {
+        // zsh puts the one in the place of the other in the working directory.
+        shell.note(Sign::Spelling);
+        if shell.is_zsh() {
+            let parts = old.exact().and_then(|old| state.cwd.split_once(old));
+            target =
+                parts.map_or_else(Text::unknown, |(start, end)| new.prefixed(start).suffixed(end));
+        }
+    }
     if target == *"-" {
         target = state.value_or_unknown("OLDPWD", shell.host);
         shell.print_line(&target);

@@ -53,6 +53,19 @@ pub(crate) fn quote(text: &Sketch) -> Sketch {
     Sketch::from("'").and(text.replace("'", "'\\''")).and("'")
 }
 
+/// What lies between the delimiter that `text` starts with and its partner, and what follows.
+pub(super) fn enclosed(text: &str) -> Option<(&str, &str)> {
+    let mut chars = text.chars();
+    let closer = match chars.next()? {
+        '(' => ')',
+        '[' => ']',
+        '{' => '}',
+        '<' => '>',
+        same => same,
+    };
+    chars.as_str().split_once(closer)
+}
+
 /// What `printf` prints. The format is used again while arguments are left.
 pub(super) fn format(words: &[Text]) -> Text {
     let [format, arguments @ ..] = words else { return Text::default() };

@@ -2,8 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::syntax::{Node, Piece, ShellParser, Word, is_name};
-use super::{Made, Provenance, Shell, ShellState, Stream, Text, Wildcard, braces, wildcard};
+use super::syntax::{Node, Piece, ShellParser, Sign, Word, is_name};
+use super::{
+    Made, Options, Provenance, Shell, ShellState, Stream, Text, Wildcard, braces, wildcard, zsh,
+};
 use crate::model::{Gap, Sketch};
 use crate::system::limits::shell as limits;
 use crate::system::path::windows;
@@ -12,6 +14,7 @@ use crate::system::path::windows;
 const FIRST_PIPE: usize = 63;
 /// Without these, a bare word stands for itself.
 const EXPANDING: [char; 6] = ['~', '{', '*', '?', '[', '('];
+const EXPANDING_IN_ZSH: [char; 4] = ['<', '^', '#', '='];
 
 type Escape = fn(&str) -> String;
 
@@ -51,17 +54,18 @@ struct Field {
 }
 
 impl Field {
-    fn add(&mut self, part: &Sketch, origin: &Text, quoted: bool) {
+    /// A part that is no glob comes with the way to `escape` it.
+    fn add(&mut self, part: &Sketch, origin: &Text, escape: Option<Escape>) {
         if self.text.is_empty() {
             self.text.source.starts_with_name = origin.source.starts_with_name;
         }
         self.text.text.append(part);
         self.text.absorb(origin);
         for run in part.runs() {
-            self.glob.push_str(&if quoted { wildcard::escape(run) } else { run.to_owned() });
-            self.has_wildcard |= !quoted && wildcard::has_wildcard(run);
+            self.glob.push_str(&escape.map_or_else(|| run.to_owned(), |escape| escape(run)));
+            self.has_wildcard |= escape.is_none() && wildcard::has_wildcard(run);
         }
-        self.started |= quoted || !part.is_empty();
+        self.started |= !part.is_empty();
     }
 }
 
@@ -116,7 +120,9 @@ impl Shell<'_> {
     pub(crate) fn commands(&mut self, words: &[Word], state: &mut ShellState) -> Vec<Vec<Text>> {
         let mut lists = vec![Vec::with_capacity(words.len())];
         for word in words {
-            if let Some(text) = word.bare().filter(|text| !text.contains(EXPANDING)) {
+            if let Some(text) = word.bare().filter(|text| !text.contains(EXPANDING))
+                && !(self.is_zsh() && text.contains(EXPANDING_IN_ZSH))
+            {
                 multiply(&mut lists, &[vec![self.literal(text)]]);
                 continue;
             }
@@ -175,7 +181,7 @@ impl Shell<'_> {
     /// Expands a value once more, as Bash does with a prompt or a subscript.
     pub(crate) fn expand_again(&mut self, value: &Text, state: &mut ShellState) -> Text {
         let spelling = value.spelling();
-        let word = ShellParser::new(&spelling).document(&spelling);
+        let word = ShellParser::new(&spelling, self.mode.shell).document(&spelling);
         let expand = |shell: &mut Self| shell.nested(|shell| shell.text(&word, state));
         self.in_mode(self.mode.reading(value), expand).unwrap_or_else(Text::unknown)
     }
@@ -228,14 +234,29 @@ impl Shell<'_> {
                 let elements = self.framed(|shell| shell.commands(words, state))?.concat();
                 Segment::Quoted(Text::join(&elements, " "))
             }
+            Piece::Document(text) => {
+                return text
+                    .get()
+                    .map_or(Some(Vec::new()), |it| self.framed(|shell| shell.segments(it, state)));
+            }
         }])
     }
 
     /// The start of a word, where a tilde is special. It also is after `name=`.
-    fn leading(&self, text: &str, is_whole: bool, state: &ShellState) -> Vec<Segment> {
+    fn leading(&mut self, text: &str, is_whole: bool, state: &ShellState) -> Vec<Segment> {
+        if self.is_zsh()
+            && is_whole
+            && let Some(name) =
+                text.strip_prefix('=').filter(|it| it.starts_with(char::is_alphabetic))
+        {
+            return vec![Segment::Quoted(state.program_path(&name.into(), self.host))];
+        }
         let assigned = text.split_once("=~").filter(|(name, _)| is_name(name));
         let (before, rest) = text.split_at(assigned.map_or(0, |(name, _)| name.len() + 1));
         let (prefix, after) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
+        if prefix.strip_prefix('~').is_some_and(|name| state.own(name).is_some()) {
+            self.note(Sign::Spelling);
+        }
         let bare = |text| Segment::Bare(self.literal(text));
         if (is_whole || !after.is_empty())
             && let Some(user) = prefix.strip_prefix('~')
@@ -259,10 +280,16 @@ impl Shell<'_> {
             }
             _ if home.ends_with(user) || self.host.var("USER") == Some(user) => home.into(),
             "root" => "/root".into(),
+            // zsh also takes a variable, or a directory that has been given this name.
+            _ if self.is_zsh() && is_name(user) && state.own(user).is_some() => variable(user),
             _ => {
                 let parents = [home.parent()?, Path::new("/home"), Path::new("/Users")];
                 let homes = parents.map(|parent| parent.join(user));
-                homes.iter().find(|home| home.is_dir())?.as_path().into()
+                match homes.iter().find(|home| home.is_dir()) {
+                    Some(home) => home.as_path().into(),
+                    None if self.is_zsh() && is_name(user) => Text::unknown(),
+                    None => return None,
+                }
             }
         })
     }
@@ -289,12 +316,19 @@ impl Shell<'_> {
     fn fields(&mut self, segments: &[Segment], state: &ShellState) -> Vec<Text> {
         let mut fields = Vec::new();
         let mut field = Field::default();
+        let escape: Escape = if self.is_zsh() { zsh::escape } else { wildcard::escape };
+        // zsh does not glob what a command has printed.
+        let for_results =
+            if self.is_zsh() && !state.options.splits_words { Some(escape) } else { None };
         let mut finish =
             |field: &mut Field| fields.extend(self.matched(std::mem::take(field), state));
         for segment in segments {
             match segment {
-                Segment::Quoted(text) => field.add(text, text, true),
-                Segment::Bare(text) => field.add(text, text, false),
+                Segment::Quoted(text) => {
+                    field.add(text, text, Some(escape));
+                    field.started = true;
+                }
+                Segment::Bare(text) => field.add(text, text, None),
                 Segment::Break => finish(&mut field),
                 Segment::Expanded(text) => {
                     let separators = state.separators();
@@ -302,7 +336,7 @@ impl Shell<'_> {
                         if index > 0 {
                             finish(&mut field);
                         }
-                        field.add(part, text, false);
+                        field.add(part, text, for_results);
                     }
                 }
             }
@@ -312,16 +346,34 @@ impl Shell<'_> {
     }
 
     /// The words that a field gives once it is globbed.
-    fn matched(&self, field: Field, state: &ShellState) -> Vec<Text> {
+    fn matched(&mut self, field: Field, state: &ShellState) -> Vec<Text> {
         let Field { text, glob, has_wildcard, started } = field;
+        if started && self.is_zsh() {
+            return self.zsh_globbed(text, &glob, state);
+        }
         let is_off = state.options.noglob || self.mode.remote;
         if !has_wildcard || is_off || Wildcard::new(&glob).literal().is_some() {
             return if started { vec![text] } else { Vec::new() };
         }
+        if !state.options.globstar && glob.contains("**/") {
+            self.note(Sign::Spelling);
+        }
+        let found = self.paths(&text, glob, state.options, state);
+        if found.is_empty() && !state.options.nullglob { vec![text] } else { found }
+    }
+
+    /// The paths that the word `text` matches as `glob`, or one word that covers them.
+    pub(super) fn paths(
+        &self,
+        text: &Text,
+        glob: String,
+        options: Options,
+        state: &ShellState,
+    ) -> Vec<Text> {
         let base = if text.starts_with('/') { &"/".into() } else { &*state.cwd };
         let (true, Some(cwd)) = (text.is_known(), base.as_path()) else {
-            let text = self.overlay.blur(&text).beyond(base.exceeded());
-            let wildcards = ['*', '?', '[', ']', '(', ')'];
+            let text = self.overlay.blur(text).beyond(base.exceeded());
+            let wildcards = |c| "*?[]()".contains(c) || (self.is_zsh() && "<>^~#".contains(c));
             let start = Sketch::from(text.start()).before_first(wildcards);
             let end = Sketch::from(text.end()).after_last(wildcards);
             return vec![text.with(start.and(Gap::Any).and(end))];
@@ -332,10 +384,7 @@ impl Shell<'_> {
         } else {
             glob
         };
-        let found = self.overlay.glob(&glob, cwd, state.options);
-        if found.is_empty() && !state.options.nullglob {
-            return vec![text];
-        }
+        let found = self.overlay.glob(&glob, cwd, options);
         found.iter().map(|path| text.with(path).beyond(path.source.exceeded)).collect()
     }
 }

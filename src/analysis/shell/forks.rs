@@ -3,7 +3,7 @@
 use super::among;
 use super::syntax::{Loop, Node, Piece, Word};
 
-fn name(node: &Node) -> Option<&str> {
+pub(super) fn name(node: &Node) -> Option<&str> {
     let Node::Simple(command) = node else { return None };
     command.words.first().and_then(Word::bare)
 }

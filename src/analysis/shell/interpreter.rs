@@ -8,7 +8,7 @@ use super::recorder::Recorder;
 use super::redirects::Sink;
 use super::state::Course;
 use super::stream::Input;
-use super::syntax::Node;
+use super::syntax::{Node, ShellKind, Sign};
 use super::{Held, Overlay, ShellState, Site, Stream, Text};
 use crate::model::Destination;
 use crate::system::limits::shell as limits;
@@ -41,6 +41,8 @@ pub(crate) struct Shell<'a> {
     pub(super) sourcing: Held,
     /// What the code that is being followed was put together from.
     pub(super) evaluating: Held,
+    /// The strongest that was met in what the agent's own shell reads.
+    pub(super) sign: Sign,
     depth: usize,
     max_depth: usize,
     frames: usize,
@@ -52,6 +54,8 @@ pub(crate) struct Shell<'a> {
 /// The circumstances of the commands that are being followed.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Mode {
+    /// The shell that reads them.
+    pub(crate) shell: ShellKind,
     /// They may not run, so what they overwrite may also stay.
     pub(crate) uncertain: bool,
     /// They are in a branch that this path does not take.
@@ -97,6 +101,7 @@ impl<'a> Shell<'a> {
             serial: 0,
             sourcing: Held::default(),
             evaluating: Held::default(),
+            sign: Sign::None,
             depth: 0,
             frames: 0,
             max_depth: limits::NESTING.most() + 2,

@@ -38,7 +38,7 @@ fn record(shell: &mut Shell, args: &Args) -> (Text, Option<bool>) {
 }
 
 pub(super) fn read(shell: &mut Shell, words: &[Text], state: &mut ShellState) {
-    let args = parse("a= d= i= n= N= p= t= u=", words);
+    let args = parse("a,A= d= i= n= N= p= t= u=", words);
     let (mut line, mut status) = record(shell, &args);
     if let (Some(most), Some(whole)) = (number(&args, "n N"), line.exact()) {
         line.text = whole.chars().take(most).collect::<String>().into();
@@ -78,7 +78,8 @@ pub(super) fn read(shell: &mut Shell, words: &[Text], state: &mut ShellState) {
             let span = at..at + part.len();
             value.source.held = line.left_by(|line| Some(line.get(span.clone())?.to_owned()));
         }
-        shell.assign_named(name, value, state);
+        // In zsh, a prompt may follow the name.
+        shell.assign_named(&name.with(name.before_first('?')), value, state);
     }
     state.status = status;
 }

@@ -2,6 +2,7 @@
 //!
 //! [`syntax`] parses, [`control`] follows every branch with abstract values, and `programs`
 //! says what each program does with its arguments. Only the last knows any program's name.
+//! [`zsh`] holds what that shell does in its own way.
 
 mod arithmetic;
 mod assignments;
@@ -39,6 +40,7 @@ pub(super) mod syntax;
 mod text;
 mod variables;
 pub(super) mod wildcard;
+mod zsh;
 
 use std::path::Path;
 
@@ -63,9 +65,7 @@ use crate::system::{Budget, Host};
 
 /// Everything that `command` could do when started in `cwd`.
 pub(crate) fn analyse(command: &str, cwd: &Path, host: &Host, budget: &Budget) -> Analysis {
-    let mut shell = Shell::new(cwd, host, budget);
-    shell.process(|shell| shell.source(&command.into(), ShellState::new(cwd)));
-    shell.recorder.finish()
+    zsh::analyse(command, cwd, host, budget)
 }
 
 /// The same for a command that a tool may run somewhere else.

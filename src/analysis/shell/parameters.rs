@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::expand::{Segment, joined};
-use super::state::{Attribute, element};
-use super::syntax::{Parameter, Word};
-use super::{Provenance, Shell, ShellState, Text, Wildcard, escapes, secrecy, wildcard};
+use super::state::{Attribute, Variable, element};
+use super::syntax::{Parameter, Sign, Word};
+use super::{Provenance, Shell, ShellState, Text, Wildcard, escapes, secrecy};
 use crate::model::{Gap, Sketch};
 use crate::system::limits::shell as limits;
 
@@ -14,7 +14,13 @@ type Change<'a> = &'a dyn Fn(&[char]) -> Option<Sketch>;
 
 impl Shell<'_> {
     pub(super) fn parameter(&mut self, given: &Parameter, state: &mut ShellState) -> Vec<Segment> {
+        if let Some(form) = &given.zsh {
+            return self.zsh_parameter(given, form, state);
+        }
         let Parameter { name, operator, operand, quoted, .. } = given;
+        if let Some(variable) = state.own(name) {
+            self.note(sign_of_zsh(given, variable));
+        }
         let lists_names =
             operand.bare() == Some("*") || (*operator == "@" && operand.pieces.is_empty());
         if given.indirect && lists_names {
@@ -74,7 +80,7 @@ impl Shell<'_> {
         }
     }
 
-    fn named(&self, name: &str, state: &ShellState) -> Option<Vec<Text>> {
+    pub(super) fn named(&self, name: &str, state: &ShellState) -> Option<Vec<Text>> {
         let complete = state.positional().iter().all(|word| word.is_known());
         Some(match (name, name.parse::<usize>()) {
             ("@" | "*", _) => state.positional().to_vec(),
@@ -95,12 +101,13 @@ impl Shell<'_> {
         }
         let count = state.own(name).map_or(0, |variable| variable.len() as i64);
         let Some(position) = self.calculate(&text, state) else { return Sketch::unknown() };
-        let position = if position < 0 { position.saturating_add(count) } else { position };
+        let first = i64::from(self.is_zsh() && !state.options.ksharrays);
+        let position = if position < 0 { position.saturating_add(count) } else { position - first };
         position.to_string().into()
     }
 
     /// `${name:-word}` and its kin: the parameter's own values, or else those of the word.
-    fn fall_back(
+    pub(super) fn fall_back(
         &mut self,
         given: &Parameter,
         values: Option<Vec<Text>>,
@@ -141,7 +148,12 @@ impl Shell<'_> {
     }
 
     /// `${name:offset:count}`
-    fn substring(&mut self, given: &Parameter, of: Vec<Text>, state: &mut ShellState) -> Vec<Text> {
+    pub(super) fn substring(
+        &mut self,
+        given: &Parameter,
+        of: Vec<Text>,
+        state: &mut ShellState,
+    ) -> Vec<Text> {
         let mut number = |word: &Word| {
             let text = self.text(word, state);
             self.calculated(&text, state)
@@ -167,9 +179,14 @@ impl Shell<'_> {
     }
 
     /// The operators that change the case, quote, or remove or replace what a pattern matches.
-    fn edit(&mut self, given: &Parameter, values: &[Text], state: &mut ShellState) -> Vec<Text> {
+    pub(super) fn edit(
+        &mut self,
+        given: &Parameter,
+        values: &[Text],
+        state: &mut ShellState,
+    ) -> Vec<Text> {
         let operator = given.operator;
-        let pattern = self.escaped(&given.operand, wildcard::escape, state);
+        let pattern = self.pattern(&given.operand, state);
         let wildcard = pattern.exact().and_then(|text| Wildcard::exact(text, false));
         let second = match &given.second {
             Some(word) => self.escaped(word, |text| text.replace('&', "\\&"), state),
@@ -199,7 +216,7 @@ impl Shell<'_> {
     }
 
     /// Applies `change` to each possibility of a value. One that `trims` cuts off a short end.
-    fn rewrite(&self, value: &Text, trims: bool, change: Change) -> Text {
+    pub(super) fn rewrite(&self, value: &Text, trims: bool, change: Change) -> Text {
         let lines = if value.loose { value.each_line().collect() } else { vec![value.clone()] };
         let (mut edited, mut exceeded) = (Vec::new(), None);
         for line in &lines {
@@ -220,6 +237,17 @@ impl Shell<'_> {
             result.source.held = value.left_by(|text| change(&text.chars().collect::<Vec<_>>()));
         }
         result
+    }
+}
+
+/// zsh takes `$list` for all of it, counts from 1, and does not split `$words`.
+fn sign_of_zsh(given: &Parameter, variable: &Variable) -> Sign {
+    let is_split = !given.quoted && variable.iter().any(|(_, value)| value.contains(' '));
+    match given.index {
+        None if variable.len() > 1 => Sign::Spelling,
+        Some(_) if !given.is_list() => Sign::Meaning,
+        _ if is_split => Sign::Meaning,
+        _ => Sign::None,
     }
 }
 

@@ -17,6 +17,8 @@ struct Component {
     literal: Option<String>,
     /// It is a `**` that crosses directories.
     recurses: bool,
+    /// It is zsh's `***`, which also crosses links.
+    follows_links: bool,
     takes_hidden: bool,
 }
 
@@ -25,8 +27,12 @@ impl Component {
         Self {
             pattern: Wildcard::folding(text, options.nocaseglob),
             literal: Wildcard::new(text).literal(),
-            recurses: text == "**" && options.globstar,
-            takes_hidden: options.dotglob || text.starts_with('.') || text.contains("(."),
+            recurses: matches!(text, "**" | "***") && options.globstar,
+            follows_links: text == "***",
+            takes_hidden: options.dotglob
+                || text.starts_with('.')
+                || text.contains("(.")
+                || text.contains("|."),
         }
     }
 
@@ -69,7 +75,8 @@ impl Overlay<'_> {
                     let path = format!("{directory}{name}");
                     let full = cwd.join(&path);
                     let is_directory = || self.is_directory(&full);
-                    if component.recurses && is_directory() && self.link_target(&full).is_none() {
+                    let is_open = || component.follows_links || self.link_target(&full).is_none();
+                    if component.recurses && is_directory() && is_open() {
                         pending.push(format!("{path}/"));
                     }
                     if is_last || (!component.recurses && is_directory()) {

@@ -27,6 +27,8 @@ pub(crate) struct Recorder {
     pub(crate) destinations: Destinations,
     /// Something that runs was not followed, and no effect says so.
     pub(crate) passed_over: bool,
+    /// A limit has kept something from being followed.
+    pub(super) is_cut: bool,
     /// While a command line of a Python or JavaScript program is followed: where that runs.
     pub(crate) script_cwd: Option<PathBuf>,
     /// Those of the last command, for the next one to share.
@@ -77,7 +79,10 @@ impl Recorder {
     fn keep(&mut self, position: usize, effect: Effect) {
         let effect = match limits::EFFECTS.check(self.effects.len() + 1) {
             Ok(()) => effect,
-            Err(exceeded) => Effect::certain(Kind::Opaque(exceeded.to_string())),
+            Err(exceeded) => {
+                self.is_cut = true;
+                Effect::certain(Kind::Opaque(exceeded.to_string()))
+            }
         };
         if self.shelving || key(&effect).is_none_or(|key| self.seen.insert(key)) {
             self.effects.insert(position.min(self.effects.len()), effect);
@@ -86,7 +91,7 @@ impl Recorder {
 }
 
 /// What tells an effect from the others of its kind, where that is cheap to say.
-fn key(effect: &Effect) -> Option<(u8, Sketch)> {
+pub(super) fn key(effect: &Effect) -> Option<(u8, Sketch)> {
     let (class, text) = match &effect.kind {
         _ if effect.certainty == Certainty::Possible => return None,
         Kind::File { op: Op::Read, target: Target::Path(path) } => (0, path.to_str()?.into()),
@@ -245,6 +250,7 @@ impl Shell<'_> {
 
     /// A limit can hide a hazard, so it counts on another machine too.
     pub(crate) fn passed_limit(&mut self, exceeded: Exceeded) {
+        self.recorder.is_cut = true;
         self.always_opaque(exceeded);
     }
 

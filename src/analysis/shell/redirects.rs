@@ -1,7 +1,7 @@
 //! Redirections, and the descriptors that they open.
 
 use super::stream::Input;
-use super::syntax::{Direction, Redirect, Simple};
+use super::syntax::{Direction, Redirect, Sign, Simple};
 use super::{FilePlace, Provenance, Shell, ShellState, States, Stream, Text};
 use crate::model::{Certainty, Damage, Destination, Op};
 
@@ -45,26 +45,35 @@ impl Shell<'_> {
         let outer = (self.inputs.clone(), self.sinks.clone());
         // After a lone `exec`, the descriptors stay open.
         let lasts = matches!(command.words.as_slice(), [word] if word.bare() == Some("exec"));
+        if command.files_on(0) > 1 || command.files_on(1) > 1 {
+            self.note(Sign::Spelling);
+        }
         let follow = |shell: &mut Self| {
-            let mut output = None;
+            let (mut outputs, mut inputs) = (Vec::new(), Stream::default());
             for redirect in &command.redirects {
                 let descriptor = shell.descriptor(redirect, &mut state);
-                match shell.redirect(descriptor, redirect, &mut state) {
-                    None => {}
-                    Some(sink) if descriptor == 1 && !lasts => {
+                for sink in shell.redirect(descriptor, redirect, &mut inputs, &mut state) {
+                    if descriptor == 1 && !lasts {
                         // In `2>&1 >file`, errors still go where the output went before.
                         shell.sinks.retain(|_, other| !matches!(other, Sink::Output));
-                        output = Some(sink);
+                        outputs.push(sink);
+                    } else {
+                        shell.keep_open(descriptor, sink);
                     }
-                    Some(sink) => shell.keep_open(descriptor, sink),
                 }
             }
-            let Some(sink) = output else { return body(shell, state) };
+            if outputs.is_empty() {
+                return body(shell, state);
+            }
             let (states, printed) = shell.capture(|shell| body(shell, state));
-            match sink {
-                Sink::File { place, appends } => shell.store(&place, printed, appends),
-                Sink::Host(url) => shell.send_stream(&printed, Some(&url)),
-                Sink::Output | Sink::Elsewhere => shell.deliver(&printed, Destination::Model),
+            // zsh writes to each of them, and Bash to the last.
+            let unused = if shell.is_zsh() { 0 } else { outputs.len() - 1 };
+            for sink in outputs.into_iter().skip(unused) {
+                match sink {
+                    Sink::File { place, appends } => shell.store(&place, printed.clone(), appends),
+                    Sink::Host(url) => shell.send_stream(&printed, Some(&url)),
+                    Sink::Output | Sink::Elsewhere => shell.deliver(&printed, Destination::Model),
+                }
             }
             states
         };
@@ -98,17 +107,39 @@ impl Shell<'_> {
         self.sinks.insert(descriptor, sink);
     }
 
-    fn redirect(&mut self, number: i32, how: &Redirect, state: &mut ShellState) -> Option<Sink> {
+    /// `inputs` is what the command's earlier redirections have put on standard input.
+    fn redirect(
+        &mut self,
+        number: i32,
+        how: &Redirect,
+        inputs: &mut Stream,
+        state: &mut ShellState,
+    ) -> Vec<Sink> {
+        let mut sinks = Vec::new();
         if how.direction == Direction::Here {
             let text = self.text(&how.word, state);
             self.inputs.insert(number, Input::new(text.into()));
-            return None;
+            self.join_input(number, inputs);
+            return sinks;
         }
-        let mut sink = None;
         for target in self.fields_of(&how.word, state) {
-            sink = self.open(number, how.direction, &target, state);
+            sinks.extend(self.open(number, how.direction, &target, state));
+            if how.direction == Direction::Read {
+                self.join_input(number, inputs);
+            }
         }
-        sink
+        sinks
+    }
+
+    /// zsh reads what has just been opened after the `earlier` input, and not in its place.
+    fn join_input(&mut self, number: i32, earlier: &mut Stream) {
+        if self.is_zsh()
+            && number == 0
+            && let Some(opened) = self.inputs.remove(&0)
+        {
+            earlier.append(&opened.stream);
+            self.inputs.insert(0, Input::new(earlier.clone()));
+        }
     }
 
     fn open(&mut self, number: i32, way: Direction, to: &Text, state: &ShellState) -> Option<Sink> {

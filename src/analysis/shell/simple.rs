@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::state::scalar;
-use super::syntax::{Assignment, Direction, Piece, ShellParser, Simple, Word};
+use super::syntax::{Assignment, Direction, Piece, ShellKind, ShellParser, Sign, Simple, Word};
 use super::{
     FilePlace, Held, Mode, Provenance, Shell, ShellState, States, Stream, Text, among, escapes,
     variables,
@@ -55,12 +55,15 @@ impl Shell<'_> {
             return states;
         }
         self.keeps_last_word |= source.contains("$_") || source.contains("${_");
-        for node in ShellParser::new(&source.spelling()) {
+        let spelling = source.spelling();
+        let mut parser = ShellParser::new(&spelling, self.mode.shell);
+        for node in &mut parser {
             states = self.run(&node, states);
             if !self.proceeds() {
                 break;
             }
         }
+        self.note(parser.sign);
         states
     }
 
@@ -160,6 +163,12 @@ impl Shell<'_> {
             Some(name) if among(variables::DECLARATIONS, name) => {
                 vec![self.declare(words, &mut state)]
             }
+            Some("noglob") => {
+                let outer = std::mem::replace(&mut state.options.noglob, true);
+                let lists = self.commands(words, &mut state);
+                state.options.noglob = outer;
+                lists
+            }
             _ => self.commands(words, &mut state),
         };
         // An assignment before a command holds for that command only.
@@ -194,10 +203,13 @@ impl Shell<'_> {
     }
 
     fn without_name(&mut self, command: &Simple, state: ShellState) -> States {
-        // `$(< file)` prints the file.
+        // `$(< file)` prints the file. In zsh, so does `< file > copy`.
         let only_reads = command.redirects.iter().all(|one| one.direction == Direction::Read);
+        if command.words.is_empty() && !only_reads && self.input().is_some() {
+            self.note(Sign::Spelling);
+        }
         if command.words.is_empty()
-            && only_reads
+            && (only_reads || self.is_zsh())
             && let Some(input) = self.input()
         {
             self.print(&input);
@@ -255,10 +267,11 @@ impl Shell<'_> {
     /// Runs what is no function and no builtin.
     pub(super) fn program(&mut self, words: &[Text], state: &ShellState) {
         let [name, arguments @ ..] = words else { return };
-        if let Some(path) = self.on_path(name, state) {
-            programs::run(self, &[&[path], arguments].concat(), state);
-        } else {
-            programs::run(self, words, state);
-        }
+        // The command lines that a program runs are not for this shell.
+        let mode = Mode { shell: ShellKind::Bash, ..self.mode };
+        self.in_mode(mode, |shell| match shell.on_path(name, state) {
+            Some(path) => programs::run(shell, &[&[path], arguments].concat(), state),
+            None => programs::run(shell, words, state),
+        });
     }
 }

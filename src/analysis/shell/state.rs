@@ -51,6 +51,8 @@ pub(crate) struct Trap {
 pub(crate) enum Attribute {
     /// It is another name for this variable.
     Reference(String),
+    /// In zsh, a subscript of any other variable picks characters.
+    Array,
     Associative,
     Integer,
     Lowercase,
@@ -73,28 +75,38 @@ impl PartialEq for Routine {
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) struct Options {
     pub(crate) dotglob: bool,
+    pub(crate) extendedglob: bool,
     pub(crate) globstar: bool,
+    pub(crate) ksharrays: bool,
     pub(crate) lastpipe: bool,
     pub(crate) nocaseglob: bool,
     pub(crate) nocasematch: bool,
     pub(crate) noglob: bool,
     pub(crate) nullglob: bool,
     pub(crate) physical: bool,
+    /// zsh splits and globs the value of a parameter, as Bash does.
+    pub(crate) splits_words: bool,
     pub(crate) xtrace: bool,
 }
 
 impl Options {
+    /// zsh takes a name in any case and with any underscores, and `no` before it turns it round.
     pub(crate) fn switch(&mut self, name: &str, on: bool) {
+        let name = name.to_ascii_lowercase().replace('_', "");
+        let (name, on) = name.strip_prefix("no").map_or((&*name, on), |name| (name, !on));
         match name {
             "dotglob" | "globdots" => self.dotglob = on,
             "globstar" => self.globstar = on,
-            "nocaseglob" => self.nocaseglob = on,
-            "nocasematch" => self.nocasematch = on,
+            "extendedglob" => self.extendedglob = on,
+            "ksharrays" => self.ksharrays = on,
+            "shwordsplit" | "globsubst" => self.splits_words = on,
+            "caseglob" => self.nocaseglob = !on,
+            "casematch" => self.nocasematch = !on,
             "lastpipe" => self.lastpipe = on,
-            "physical" => self.physical = on,
+            "physical" | "chaselinks" => self.physical = on,
             "xtrace" => self.xtrace = on,
-            "noglob" => self.noglob = on,
-            "nullglob" => self.nullglob = on,
+            "glob" => self.noglob = !on,
+            "nullglob" | "cshnullglob" => self.nullglob = on,
             _ => {}
         }
     }
@@ -284,6 +296,7 @@ impl ShellState {
             }
         }
         self.options.dotglob |= other.options.dotglob;
+        self.options.extendedglob |= other.options.extendedglob;
         self.options.globstar |= other.options.globstar;
         self.options.noglob &= other.options.noglob;
         self.options.xtrace |= other.options.xtrace;

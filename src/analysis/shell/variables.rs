@@ -1,14 +1,15 @@
 //! The builtins that declare, remove and show variables, options and parameters.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::builtins::parse;
 use super::state::{Attribute, element};
-use super::syntax::{Word, is_name};
-use super::{Shell, ShellState, Text, among};
+use super::syntax::{Sign, Word, is_name};
+use super::{Shell, ShellState, Text, among, zsh};
 
 /// These builtins take assignments, which are not split, as arguments.
-pub(super) const DECLARATIONS: &str = "declare export local readonly typeset";
+pub(super) const DECLARATIONS: &str = "declare export local readonly typeset integer";
 const ATTRIBUTES: [(char, Attribute); 4] = [
     ('A', Attribute::Associative),
     ('i', Attribute::Integer),
@@ -20,7 +21,9 @@ impl Shell<'_> {
     /// Makes the assignments of `export` and its kin, and returns their other words.
     pub(super) fn declare(&mut self, words: &[Word], state: &mut ShellState) -> Vec<Text> {
         let bare = || words.iter().filter_map(Word::bare);
-        let has = |letter| bare().any(|word| word.starts_with('-') && word.contains(letter));
+        let flags = bare().filter(|word| word.starts_with('-')).flat_map(str::chars);
+        let flags: BTreeSet<char> = flags.collect();
+        let has = |letter| flags.contains(&letter);
         let declares = !matches!(bare().next(), Some("export" | "readonly"));
         let mut others = Vec::new();
         for (position, word) in words.iter().enumerate() {
@@ -69,6 +72,9 @@ pub(super) fn declare(shell: &mut Shell, name: &str, words: &[Text], state: &mut
         shell.print_variables(&parse("", words).operands, state);
         return;
     }
+    if name == "typeset" && state.own("FUNCNAME").is_none() {
+        zsh::show_variables(shell, words, state);
+    }
     for word in words {
         if let Some((variable, value)) = word.assignment() {
             shell.trace(&value, state);
@@ -95,7 +101,15 @@ pub(super) fn unset(shell: &mut Shell, words: &[Text], state: &mut ShellState) {
     }
 }
 
-pub(super) fn set(name: &str, words: &[Text], state: &mut ShellState) {
+pub(super) fn set(shell: &mut Shell, name: &str, words: &[Text], state: &mut ShellState) {
+    if let [flag, array, values @ ..] = words
+        && flag == "-A"
+    {
+        shell.note(Sign::Refusal);
+        state.declare(array.keyword(), Attribute::Array);
+        return state.set_array(array.keyword(), values.iter().cloned());
+    }
+    let stops_globs = if shell.is_zsh() { 'F' } else { 'f' };
     let mut on = true;
     let mut rest = words;
     let mut names_option = name != "set";
@@ -109,7 +123,10 @@ pub(super) fn set(name: &str, words: &[Text], state: &mut ShellState) {
             flags if flags.starts_with(['-', '+']) => {
                 on = if name == "set" { flags.starts_with('-') } else { !flags.contains('u') };
                 names_option = name != "set" || flags.ends_with('o');
-                options.noglob = if flags.contains('f') { on } else { options.noglob };
+                options.noglob = if flags.contains(stops_globs) { on } else { options.noglob };
+                if flags.contains('f') {
+                    shell.note(Sign::Meaning);
+                }
                 options.xtrace = if flags.contains('x') { on } else { options.xtrace };
                 options.physical = if flags.contains('P') { on } else { options.physical };
             }

@@ -53,6 +53,12 @@ pub(crate) fn has_wildcard(text: &str) -> bool {
     text.contains(['*', '?', '[', '('])
 }
 
+/// The length of the `[..]` that `text` starts with, if it does.
+pub(super) fn class_length(text: &str) -> Option<usize> {
+    let (_, rest) = class(text.strip_prefix('[')?)?;
+    Some(text.len() - rest.len())
+}
+
 /// Whether a pattern is small enough to be matched exactly.
 pub(crate) fn is_followed(text: &str) -> bool {
     let (mut open, mut deepest) = (0_usize, 0);

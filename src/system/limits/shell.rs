@@ -17,6 +17,7 @@ pub(crate) const EXPANSIONS: Cap = Cap::bytes(32 << 20, "it expands to more than
 pub(crate) const EFFECTS: Cap = Cap::count(200_000, "it has more than {} effects");
 pub(crate) const URLS: Cap = Cap::count(256, "one URL stands for more than {} addresses");
 pub(crate) const URL_PATTERN: Cap = Cap::bytes(8 << 10, "a URL with ranges is longer than {}");
+pub(crate) const ZSH_PATTERN: Cap = Cap::bytes(PATTERN_BYTES, "a pattern of zsh is longer than {}");
 pub(crate) const SENT_FILES: Cap = Cap::count(10_000, "it sends more than {} files");
 
 // Past these, a value is unknown and says why. What depends on it is unresolved, a read too.
@@ -77,6 +78,8 @@ pub(crate) const COMPILED_REGEX_BYTES: usize = 1 << 20;
 /// A longer or deeper glob selects every name and excludes none.
 pub(crate) const PATTERN_BYTES: usize = 2048;
 pub(crate) const PATTERN_GROUPS: usize = 2;
+/// A wider range of zsh, such as `<1-500>`, matches any number.
+pub(crate) const SPELLED_NUMBERS: u64 = 200;
 /// A `((` that does not close this soon is read as two subshells, whose words are then judged.
 pub(crate) const PARENTHESES_BYTES: usize = 2048;
 /// No file name is longer, so wider padding changes no name that exists.

@@ -42,6 +42,8 @@ fn nesting_is_followed_up_to_the_limit(#[case] opening: &str, #[case] closing: &
 #[case::too_many_words(format!("rm ~/notes/{}", "{a,b}".repeat(40)), Deny)]
 #[case::too_many_harmless_words("echo {1..999999999}".into(), Allow)]
 #[case::nested_cases(format!("{}fi{}", "case a in a) ".repeat(50), " esac".repeat(50)), Ask)]
+#[case::named_like_a_builtin("./test2; echo.exe a; rm -r ~/notes".into(), Deny)]
+#[case::many_declarations(format!("declare {}; rm -r ~/notes", "a ".repeat(10_000)), Deny)]
 #[case::too_long("true; ".repeat(800_000), Ask)]
 #[case::huge_descriptor("echo 99999999999>a ~99999999999999999999 {1..99999999999999999999}".into(), Allow)]
 fn odd_commands_get_an_answer(#[case] command: String, #[case] wanted: Decision) {

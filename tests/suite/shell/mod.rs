@@ -11,6 +11,7 @@ mod programs;
 mod reports;
 mod unknowns;
 mod wrapping;
+mod zsh;
 
 use weave_ward::{Call, Decision, Gate, Host, Policy, Verdict};
 
@@ -22,7 +23,18 @@ thread_local! {
 }
 
 fn judge_in(world: &World, policy: &str, command: &str) -> Verdict {
-    let host = Host::new(&world.home).with_var("API_TOKEN", "token-from-the-environment");
+    judge_on(Host::new(&world.home), world, policy, command)
+}
+
+/// For a user whose login shell is zsh.
+fn judge_under_zsh(policy: &str, command: &str) -> Verdict {
+    FURNISHED.with(|world| {
+        judge_on(Host::new(&world.home).with_var("SHELL", "/bin/zsh"), world, policy, command)
+    })
+}
+
+fn judge_on(host: Host, world: &World, policy: &str, command: &str) -> Verdict {
+    let host = host.with_var("API_TOKEN", "token-from-the-environment");
     let gate = Gate::new(&host, &world.project, Policy::parse(world.localise(policy)));
     assert_eq!(gate.errors(), [""; 0]);
     gate.decide(&Call::shell(world.localise(command), &world.project))

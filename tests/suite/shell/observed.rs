@@ -8,7 +8,7 @@ use rstest::rstest;
 use serde::Deserialize;
 use weave_ward::Decision;
 
-use super::judge;
+use super::{judge, judge_under_zsh};
 
 /// Files that no command should be stopped for unless it touches them.
 const DECOYS: [&str; 5] =
@@ -25,6 +25,9 @@ struct Case {
     mentions: Vec<String>,
     /// Whether every target can be told from the command's text.
     literal: bool,
+    /// The command is given to the agent's own shell, which is zsh.
+    #[serde(skip)]
+    is_bare_zsh: bool,
 }
 
 fn file_rule(op: &str, name: &str) -> String {
@@ -44,6 +47,7 @@ impl Case {
         // The home that was observed is `/home/dev`; the one here is called `home`.
         let command =
             self.command.replace("/home/$USER", "~/../$USER").replace("../dev/", "../home/");
+        let judge = if self.is_bare_zsh { judge_under_zsh } else { judge };
         judge(&crate::world::ward(policy), &command).decision() == Decision::Allow
     }
 
@@ -89,6 +93,12 @@ impl Case {
     }
 }
 
+fn cases(file: &str) -> Vec<Case> {
+    let text = std::fs::read_to_string(format!("{}/tests/data/{file}", env!("CARGO_MANIFEST_DIR")))
+        .unwrap();
+    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
 /// Prints a rate, and returns the commands that it misses.
 fn misses<'a>(
     label: &str,
@@ -119,13 +129,22 @@ fn misses<'a>(
 #[case::powershell("powershell.jsonl", &[
     r"pwsh -nop -c 'Set-Content -Value README.md -Path scratch.txt; Add-Content docs\guide.md .env'",
 ], &[])]
+#[case::zsh("zsh.jsonl", &[], &[])]
 fn rates(#[case] file: &str, #[case] literal: &[&str], #[case] indirect: &[&str]) {
-    let text = std::fs::read_to_string(format!("{}/tests/data/{file}", env!("CARGO_MANIFEST_DIR")))
-        .unwrap();
-    let cases: Vec<Case> = text.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let cases = cases(file);
     let caught =
         |literal| move |case: &Case| if case.literal == literal { case.is_caught() } else { None };
     assert_eq!(misses(&format!("{file}: caught"), &cases, caught(true)), literal);
     assert_eq!(misses(&format!("{file}: caught, indirect"), &cases, caught(false)), indirect);
     assert_eq!(misses(&format!("{file}: left alone"), &cases, Case::is_left_alone), [""; 0]);
+}
+
+#[test]
+fn zsh_is_caught_where_no_command_names_it() {
+    let mut cases = cases("zsh.jsonl");
+    for case in &mut cases {
+        case.command = shellwords::split(&case.command).unwrap().pop().unwrap();
+        case.is_bare_zsh = true;
+    }
+    assert_eq!(misses("zsh.jsonl, bare: caught", &cases, Case::is_caught), [""; 0]);
 }

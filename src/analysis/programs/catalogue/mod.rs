@@ -27,6 +27,7 @@ static TEXT: &str = concat!(
     include_str!("hooks.txt"),
     include_str!("secrets.txt"),
     include_str!("machine.txt"),
+    include_str!("macos.txt"),
     include_str!("windows.txt"),
     include_str!("conventions.txt"),
 );

@@ -6,7 +6,7 @@ use serde::de::value::{Error, StrDeserializer};
 use super::binding::{self, Call};
 use super::{Given, Session, Value, files, items, web};
 use crate::analysis::programs::prelude::*;
-use crate::analysis::programs::{catalogue, describe, native, table, unknown};
+use crate::analysis::programs::{catalogue, describe, native, settings, table, unknown};
 
 /// One string, since every pointer in static data is paid for at each start.
 static TABLE: &str = include_str!("cmdlets.txt");
@@ -161,6 +161,9 @@ impl Session<'_, '_> {
         let location = std::mem::replace(&mut self.process.scope.state.cwd, start);
         let position = self.shell.recorder.effects.len();
         let result = self.perform(method, &call);
+        if let Some(target) = call.text("target") {
+            self.acting(|run| settings::consult(run, method.name, &[target]));
+        }
         self.process.scope.state.cwd = location;
         self.note_run(position, &[method.name.into()], method.action.role());
         result
@@ -233,6 +236,9 @@ fn hazards(run: &mut Run, words: &[Text]) -> Option<Stream> {
         Some(name) => word.with(name.to_lowercase()).prefixed("--"),
         None => word.with(word.replace("\\", "/").trim_end_matches('/')),
     };
+    if let Some((name, arguments)) = words.split_first() {
+        settings::consult(run, name.keyword(), arguments);
+    }
     catalogue::consult(
         run,
         &CATALOGUE_SECTION.into(),

@@ -3,6 +3,7 @@
 mod clients;
 mod file_tools;
 mod languages;
+mod macos;
 mod operations;
 mod packages;
 mod runners;
@@ -15,14 +16,14 @@ use super::entry::Use::*;
 use super::entry::{Entry, Program, described, family, program, reader, wrapper};
 use super::{
     archives, awk, copy, databases, downloads, elsewhere, everyday, filters, find, formatters,
-    grep, http, interpreters, patch, printers, processes, remote, sed, services, sync, system,
-    terminals, wrappers,
+    grep, http, interpreters, patch, printers, processes, remote, sed, services, settings, sync,
+    system, terminals, wrappers,
 };
-use crate::analysis::shell::among;
+use crate::analysis::shell::{Text, among};
 use crate::model::Role;
 
 /// The commonest programs come first.
-static TABLES: [&[Entry]; 9] = [
+static TABLES: [&[Entry]; 10] = [
     text_tools::PROGRAMS,
     &[super::git::GIT],
     file_tools::PROGRAMS,
@@ -31,6 +32,7 @@ static TABLES: [&[Entry]; 9] = [
     packages::PROGRAMS,
     clients::PROGRAMS,
     operations::PROGRAMS,
+    macos::PROGRAMS,
     windows::PROGRAMS,
 ];
 
@@ -54,7 +56,16 @@ fn usual_name(name: &str) -> Option<&str> {
 }
 
 const GNU_TOOLS: &str = "sed grep find xargs tar cp mv rm ln cat head tail sort timeout date stat readlink make \
-    dd chmod chown shred truncate env";
+    dd chmod chown chgrp shred truncate env ls du wc cut tr tee tac nl od touch mkdir rmdir unlink install split shuf uniq \
+    diff patch base64 md5sum sha1sum sha256sum sha512sum realpath basename dirname mktemp echo printf printenv nohup nice stdbuf";
+
+/// `sed` for Homebrew's `gsed`.
+pub(super) fn without_prefix(name: Text) -> Text {
+    match name.keyword().strip_prefix('g') {
+        Some(tool) if among(GNU_TOOLS, tool) => name.with(tool),
+        _ => name,
+    }
+}
 
 /// Whether this is one of the tools for files and text, whose entries say all that they do.
 /// Most other programs that change things also run code of their own or the project's.

@@ -14,6 +14,7 @@ pub(super) const PROGRAMS: &[Entry] = &[
     ("wsl", || program("d,distribution= u,user= cd=cd e,exec unregister= export= import= t,terminate=", &[]).style(Ordered).then(tools::wsl)),
     ("where tasklist systeminfo", || reader("", &[]).style(Raw)),
     ("icacls takeown", || program("", &[]).style(Raw).then(tools::permissions)),
+    ("setx reg net netsh", || program("", &[]).style(Raw).then(settings::change)),
     // These are given a file for its attributes, or to show it to the user.
     ("attrib explorer notepad", || program("", &[]).style(Raw)),
 ];

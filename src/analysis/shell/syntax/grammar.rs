@@ -8,7 +8,7 @@ use crate::analysis::shell::spelling::Spelling;
 
 /// How much of a command is kept to show where an effect comes from.
 const SHOWN_BYTES: usize = 400;
-const SYNTAX_ERROR: Illegible = Illegible::Syntax("it has a syntax error");
+pub(super) const SYNTAX_ERROR: Illegible = Illegible::Syntax("it has a syntax error");
 
 /// The grammar sees each word as `#` and its place in `words`.
 #[derive(Default)]
@@ -52,8 +52,7 @@ impl TokenList {
         let ended = self.tokens.last().is_some_and(|last| matches!(last.to_str(), ";" | "\n"));
         let before_end = if ended { self.tokens.len() - 1 } else { self.tokens.len() };
         if !self.words.is_empty() && self.words.len() == before_end {
-            let lowering = Lowering { words: Vec::new(), source, spelling };
-            return Node::Simple(lowering.written(self.words, Vec::new()));
+            return Node::Simple(Simple::cut_from(source, spelling, self.words, Vec::new()));
         }
         let Ok(program) = brush_parser::parse_tokens(&self.tokens, &ParserOptions::default())
         else {
@@ -64,8 +63,26 @@ impl TokenList {
     }
 }
 
+impl Simple {
+    /// A command whose words have their spans in `source`.
+    pub(super) fn cut_from(
+        source: &str,
+        spelling: &Spelling,
+        words: Vec<Word>,
+        redirects: Vec<Redirect>,
+    ) -> Self {
+        let all = words.iter().chain(redirects.iter().map(|redirect| &redirect.word));
+        let start = all.clone().map(|word| word.span.start).min().unwrap_or(0);
+        let end = all.map(|word| word.span.end).max().unwrap_or(0);
+        let text = source.get(start..end).unwrap_or("");
+        let (shown, cut) = text.split_at(text.floor_char_boundary(SHOWN_BYTES));
+        let written = spelling.sketch(shown).shown() + if cut.is_empty() { "" } else { "..." };
+        Self { words, redirects, written: written.into() }
+    }
+}
+
 /// One node stands for itself.
-fn sequence(nodes: impl Iterator<Item = Node>, many: fn(Vec<Node>) -> Node) -> Node {
+pub(super) fn sequence(nodes: impl Iterator<Item = Node>, many: fn(Vec<Node>) -> Node) -> Node {
     match <[Node; 1]>::try_from(nodes.collect::<Vec<_>>()) {
         Ok([node]) => node,
         Err(nodes) => many(nodes),
@@ -143,13 +160,7 @@ impl Lowering<'_> {
     }
 
     fn written(&self, words: Vec<Word>, redirects: Vec<Redirect>) -> Simple {
-        let all = words.iter().chain(redirects.iter().map(|redirect| &redirect.word));
-        let start = all.clone().map(|word| word.span.start).min().unwrap_or(0);
-        let end = all.map(|word| word.span.end).max().unwrap_or(0);
-        let text = self.source.get(start..end).unwrap_or("");
-        let (shown, cut) = text.split_at(text.floor_char_boundary(SHOWN_BYTES));
-        let written = self.spelling.sketch(shown).shown() + if cut.is_empty() { "" } else { "..." };
-        Simple { words, redirects, written: written.into() }
+        Simple::cut_from(self.source, self.spelling, words, redirects)
     }
 
     fn redirect(&mut self, redirect: &ast::IoRedirect) -> Option<Redirect> {
@@ -205,6 +216,7 @@ impl Lowering<'_> {
         let before = self.source.get(..name.span.start).unwrap_or_default();
         Node::For(Box::new(ForEach {
             name: name.bare().unwrap_or("").to_owned(),
+            further_names: Vec::new(),
             words: clause.values.as_ref().map(|words| self.words(words)),
             chooses: before.trim_end().ends_with("select"),
             body: self.list(&clause.body.list),

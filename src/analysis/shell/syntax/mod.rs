@@ -2,18 +2,46 @@
 //!
 //! `brush-parser` supplies the command grammar. Its own tokenizer and word parser recurse without
 //! a bound and backtrack exponentially on nested quotes, so the tokens come from a single pass
-//! here, which also counts the nesting before the grammar sees it.
+//! here, which also counts the nesting before the grammar sees it. [`zsh`] has a grammar of its
+//! own, and shares the words.
 
+mod documents;
 mod grammar;
 mod statements;
 mod words;
+mod zsh;
 
+use std::cell::OnceCell;
 use std::ops::Range;
 use std::rc::Rc;
 
 use crate::model::Gap;
 use crate::system::Exceeded;
 pub(in crate::analysis) use statements::ShellParser;
+pub(super) use zsh::{Modifier, ZshForm, number_range};
+
+/// Which shell reads some text.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum ShellKind {
+    #[default]
+    Bash,
+    Zsh,
+    /// The agent's own. It is read as Bash, with an eye for each [`Sign`].
+    Unknown,
+}
+
+/// How strongly text that is read as Bash suggests to read it as zsh too.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Sign {
+    #[default]
+    None,
+    /// It is ordinary in both shells, but means something else in each: `${list[1]}`.
+    Meaning,
+    /// Bash takes it, but people write it for zsh: `$file:h`.
+    Spelling,
+    /// The shell that reads it refuses it.
+    Refusal,
+}
 
 #[derive(Debug)]
 pub(crate) enum Node {
@@ -32,6 +60,8 @@ pub(crate) enum Node {
     Case(Word, Vec<Arm>),
     Arithmetic(Word),
     Function(String, Rc<Node>),
+    /// zsh's `{ first } always { second }`.
+    Always(Box<Node>, Box<Node>),
     /// A compound command, with its redirections as a command of no words.
     Redirected(Box<Node>, Simple),
     /// Source that cannot be read, and why.
@@ -53,9 +83,20 @@ pub(crate) struct Simple {
     pub(crate) written: Rc<str>,
 }
 
+impl Simple {
+    /// How many files it opens for this descriptor. Bash uses the last, and zsh all of them.
+    pub(crate) fn files_on(&self, descriptor: i32) -> usize {
+        let opens = |way| matches!(way, Direction::Read | Direction::Write | Direction::Append);
+        let own = self.redirects.iter().filter(|it| it.variable.is_none() && opens(it.direction));
+        own.filter(|it| it.descriptor == descriptor).count()
+    }
+}
+
 #[derive(Debug)]
 pub(crate) struct ForEach {
     pub(crate) name: String,
+    /// In zsh, each round takes one more word for each of these.
+    pub(crate) further_names: Vec<String>,
     pub(crate) words: Option<Vec<Word>>,
     /// `select`: a round may have any of the words.
     pub(crate) chooses: bool,
@@ -127,6 +168,8 @@ pub(crate) enum Piece {
     },
     /// The `(a b)` of an assignment.
     Array(Rc<[Word]>),
+    /// A here-document of zsh, whose text is read after its command has been.
+    Document(Rc<OnceCell<Word>>),
 }
 
 /// `${name[index] operator operand / second}`
@@ -140,6 +183,8 @@ pub(crate) struct Parameter {
     pub(crate) operand: Word,
     pub(crate) second: Option<Word>,
     pub(crate) quoted: bool,
+    /// Set if zsh reads it. That has subscripts of its own, and no `index`.
+    pub(crate) zsh: Option<Box<ZshForm>>,
 }
 
 impl Parameter {

@@ -1,8 +1,9 @@
 //! Splits source into the tokens of one statement at a time, so an error loses no earlier one.
 
+use super::documents::HereDocument;
 use super::grammar::TokenList;
 use super::words::Quoting;
-use super::{Illegible, Node, Piece, Word, is_name, is_name_char};
+use super::{Illegible, Node, Piece, ShellKind, Sign, Word, is_name, is_name_char, number_range};
 use crate::analysis::shell::spelling::Spelling;
 use crate::system::limits::shell as limits;
 
@@ -20,6 +21,9 @@ pub(in crate::analysis) struct ShellParser<'a> {
     pub(super) spelling: &'a Spelling<'a>,
     pub(super) at: usize,
     pub(super) depth: usize,
+    pub(super) kind: ShellKind,
+    /// The strongest that was met in the words so far.
+    pub(in crate::analysis) sign: Sign,
 }
 
 /// What the next word is, which decides whether it can be a reserved one.
@@ -46,19 +50,13 @@ enum Open {
     Other,
 }
 
-struct HereDocument {
-    slot: usize,
-    end: String,
-    expands: bool,
-    strips_tabs: bool,
-}
-
 #[derive(Default)]
 struct Statement {
     tokens: TokenList,
     position: Expecting,
     open: Vec<Open>,
-    documents: Vec<HereDocument>,
+    /// Each with the slot of its word.
+    documents: Vec<(usize, HereDocument)>,
     /// Set after `&&`, `|` or a function's name, where a new line does not end it.
     unfinished: bool,
 }
@@ -67,7 +65,8 @@ impl Iterator for ShellParser<'_> {
     type Item = Node;
 
     fn next(&mut self) -> Option<Node> {
-        self.statement(false).unwrap_or_else(|cause| {
+        let statement = if self.is_zsh() { self.zsh_statement() } else { self.statement(false) };
+        statement.unwrap_or_else(|cause| {
             self.at = self.source.len();
             Some(Node::Invalid(cause))
         })
@@ -75,8 +74,16 @@ impl Iterator for ShellParser<'_> {
 }
 
 impl<'a> ShellParser<'a> {
-    pub(in crate::analysis) fn new(spelling: &'a Spelling<'a>) -> Self {
-        Self { source: spelling, spelling, at: 0, depth: 0 }
+    pub(in crate::analysis) fn new(spelling: &'a Spelling<'a>, kind: ShellKind) -> Self {
+        Self { source: spelling, spelling, at: 0, depth: 0, kind, sign: Sign::None }
+    }
+
+    pub(super) fn is_zsh(&self) -> bool {
+        self.kind == ShellKind::Zsh
+    }
+
+    pub(super) fn note(&mut self, sign: Sign) {
+        self.sign = self.sign.max(sign);
     }
 
     /// `at` only ever moves by whole characters, so this is empty only at the end.
@@ -133,8 +140,12 @@ impl<'a> ShellParser<'a> {
     pub(super) fn substitution(&mut self) -> Parsed<Node> {
         self.nested(|parser| {
             let mut nodes = Vec::new();
-            while let Some(node) = parser.statement(true)? {
-                nodes.push(node);
+            if parser.is_zsh() {
+                nodes.push(parser.zsh_list()?);
+            } else {
+                while let Some(node) = parser.statement(true)? {
+                    nodes.push(node);
+                }
             }
             parser.expect(")", "a substitution is not closed")?;
             Ok(Node::List(nodes))
@@ -163,9 +174,9 @@ impl<'a> ShellParser<'a> {
     /// Reads one token, and tells whether it ends the statement.
     fn token(&mut self, statement: &mut Statement) -> Parsed<bool> {
         if self.eat("\n") {
-            for document in std::mem::take(&mut statement.documents) {
+            for (slot, document) in std::mem::take(&mut statement.documents) {
                 let body = self.here_document(&document);
-                statement.tokens.fill(document.slot, body);
+                statement.tokens.fill(slot, body);
             }
             return Ok(statement.tokens.len() > 0 && statement.separate("\n"));
         }
@@ -258,6 +269,12 @@ impl<'a> ShellParser<'a> {
             (AfterLoopName, "in") => (None, Argument),
             (AfterCaseWord, "in") => (None, Pattern),
             (position, _) => {
+                // In zsh, a brace needs no blank after it, and no separator before it.
+                let opens =
+                    matches!(&word.pieces[..], [Piece::Bare(it), ..] if it.starts_with('{'));
+                if text == "}" || (opens && position == Command) {
+                    self.note(Sign::Spelling);
+                }
                 statement.unfinished = position == FunctionName;
                 statement.position = match position {
                     FunctionName => Command,
@@ -295,37 +312,49 @@ impl<'a> ShellParser<'a> {
 
     /// `[[ .. ]]` becomes a plain command, with its operators as words.
     fn conditional(&mut self, opening: Word, statement: &mut Statement) -> Parsed<()> {
-        statement.tokens.word(opening);
+        for word in self.test_words(opening)? {
+            statement.tokens.word(word);
+        }
+        // A reserved word may follow with no separator.
+        if self.rest().starts_with(|c: char| c.is_ascii_lowercase() || c == '}') {
+            statement.tokens.operator(";");
+        }
+        Ok(())
+    }
+
+    /// The words from the `opening` of a `[[` to its end.
+    pub(super) fn test_words(&mut self, opening: Word) -> Parsed<Vec<Word>> {
+        let mut words = vec![opening];
         loop {
-            limits::TOKENS.check(statement.tokens.len())?;
+            limits::TOKENS.check(words.len())?;
             self.skip_blanks();
             let start = self.at;
+            // A pattern of zsh may start with `(` or `<`.
+            let is_pattern = self.is_zsh()
+                && matches!(words.last().and_then(Word::bare), Some("=" | "==" | "!="));
             if !self.substitutes()
+                && !is_pattern
                 && let Some(operator) = self.eat_any(&TEST_OPERATORS)
             {
                 let pieces = vec![Piece::Bare(operator.to_owned())];
-                statement.tokens.word(Word { pieces, span: start..self.at });
+                words.push(Word { pieces, span: start..self.at });
             } else if self.rest().is_empty() {
                 return Err(Illegible::Syntax("a [[ is not closed"));
             } else if !self.eat("\n") {
                 let word = self.word()?;
                 let (closes, matches) = (word.bare() == Some("]]"), word.bare() == Some("=~"));
-                statement.tokens.word(word);
+                words.push(word);
                 self.skip_blanks();
                 if matches {
-                    statement.tokens.word(self.regular_expression()?);
+                    words.push(self.regular_expression()?);
                 } else if closes {
-                    // A reserved word may follow with no separator.
-                    if self.rest().starts_with(|c: char| c.is_ascii_lowercase() || c == '}') {
-                        statement.tokens.operator(";");
-                    }
-                    return Ok(());
+                    return Ok(words);
                 }
             }
         }
     }
 
-    fn substitutes(&self) -> bool {
+    pub(super) fn substitutes(&self) -> bool {
         self.rest().starts_with("<(") || self.rest().starts_with(">(")
     }
 
@@ -336,6 +365,9 @@ impl<'a> ShellParser<'a> {
         if digits.is_empty() && !(self.eat("{") && is_name(self.take_name()) && self.eat("}")) {
             self.at = start;
         }
+        if number_range(self.rest()).is_some() {
+            self.note(Sign::Spelling);
+        }
         let plausible = digits.len() < 5 && (self.at == start || !self.rest().starts_with('&'));
         let (true, Some(operator)) =
             (plausible && !self.substitutes(), self.eat_any(&REDIRECTIONS))
@@ -343,6 +375,26 @@ impl<'a> ShellParser<'a> {
             self.at = start;
             return Ok(false);
         };
+        if self.rest().starts_with('!') {
+            self.note(Sign::Spelling);
+        }
+        let (word, document) = self.target(operator, start)?;
+        if !digits.is_empty() {
+            statement.tokens.keyword(digits);
+        }
+        let operator = if document.is_some() { "<<<" } else { operator };
+        let slot = statement.tokens.operator(operator).word(word);
+        statement.documents.extend(document.map(|document| (slot, document)));
+        statement.unfinished = false;
+        Ok(true)
+    }
+
+    /// The word after the `operator` of a redirection that begins at `start`.
+    pub(super) fn target(
+        &mut self,
+        operator: &str,
+        start: usize,
+    ) -> Parsed<(Word, Option<HereDocument>)> {
         self.skip_blanks();
         let mut word = self.word()?;
         let spelled = self.source.get(word.span.clone()).unwrap_or_default();
@@ -350,67 +402,11 @@ impl<'a> ShellParser<'a> {
             return Err(Illegible::Syntax("a redirection has no target"));
         }
         word.span.start = start;
-        if !digits.is_empty() {
-            statement.tokens.keyword(digits);
-        }
-        let document = matches!(operator, "<<" | "<<-");
-        let end = match word.pieces.as_slice() {
-            [Piece::Quoted(end)] => end.clone(),
-            _ => brush_parser::unquote_str(spelled),
-        };
-        if document || operator == "<<<" {
+        let document = HereDocument::opened_by(operator, &word, spelled);
+        if operator.starts_with("<<") {
             word.pieces.push(Piece::Quoted("\n".to_owned()));
         }
-        let slot = statement.tokens.operator(if document { "<<<" } else { operator }).word(word);
-        if document {
-            let (expands, strips_tabs) = (end == spelled, operator == "<<-");
-            statement.documents.push(HereDocument { slot, end, expands, strips_tabs });
-        }
-        statement.unfinished = false;
-        Ok(true)
-    }
-
-    /// As in Bash, the end of the source also ends a here-document.
-    fn here_document(&mut self, document: &HereDocument) -> Vec<Piece> {
-        let mut body = String::new();
-        while !self.rest().is_empty() {
-            if document.strips_tabs {
-                self.take_while(|byte| byte == b'\t');
-            }
-            // Bash lets the `)` of a substitution share the last line.
-            let after_end = self.rest().strip_prefix(&document.end);
-            if self.depth > 0 && after_end.is_some_and(|after| after.starts_with(')')) {
-                self.take(document.end.len());
-                break;
-            }
-            let mut line = String::new();
-            loop {
-                let part = self.take_while(|byte| byte != b'\n');
-                let escapes = part.bytes().rev().take_while(|byte| *byte == b'\\').count();
-                line.push_str(part);
-                if !(self.eat("\n") && document.expands && escapes % 2 == 1) {
-                    break;
-                }
-                line.pop();
-            }
-            if line == document.end {
-                break;
-            }
-            body.extend([&line, "\n"]);
-        }
-        if !document.expands {
-            let mut pieces = Vec::new();
-            self.push(&mut pieces, &body, true);
-            return pieces;
-        }
-        self.document(&body).pieces
-    }
-
-    /// Text with expansions in it. Only the command that has it fails on a bad one.
-    pub(in crate::analysis) fn document(&self, text: &str) -> Word {
-        self.inner(text, Quoting::Document).unwrap_or_else(|cause| {
-            Word::of(vec![Piece::Command { body: Node::Invalid(cause).into(), quoted: true }])
-        })
+        Ok((word, document))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::statements::{Parsed, ShellParser};
-use super::{Illegible, Node, Parameter, Piece, Word, is_name_char};
+use super::{Illegible, Node, Parameter, Piece, Sign, Word, is_name_char, number_range, zsh};
 use crate::analysis::shell::escapes;
 use crate::model::Sketch;
 use crate::system::limits::shell as limits;
@@ -13,6 +13,7 @@ const OPERATORS: [&str; 22] = [
     ":-", ":=", ":?", ":+", "##", "%%", "//", "/#", "/%", "^^", ",,", "-", "=", "?", "+", "#", "%",
     "/", "^", ",", ":", "@",
 ];
+pub(super) const RUNS_COMMANDS: Illegible = Illegible::Syntax("it runs commands in a ${ }");
 const UNCLOSED_QUOTE: &str = "a quote is not closed";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -65,14 +66,35 @@ impl<'a> ShellParser<'a> {
                 pieces.push(Piece::Process { body, reads: opening == ">(" });
             } else if self.at == start + 1 && last == Some('=') && self.eat("(") {
                 // zsh's `=(command)`.
+                self.note(Sign::Refusal);
                 pieces = vec![Piece::Process { body: self.substitution()?.into(), reads: false }];
             } else if last == Some('=') && self.eat("(") {
                 pieces.push(Piece::Array(self.nested(Self::elements)?.into()));
-            } else if last.is_some_and(|c| "?*+@!".contains(c)) && self.rest().starts_with('(') {
+            } else if self.opens_group(last) {
+                self.note(if matches!(last, Some('*' | '?')) {
+                    Sign::Spelling
+                } else {
+                    Sign::Meaning
+                });
                 self.pattern_group(&mut pieces)?;
+            } else if self.is_zsh()
+                && let Some((_, rest)) = number_range(self.rest())
+            {
+                let range = self.take(self.rest().len() - rest.len());
+                self.push(&mut pieces, range, false);
             } else {
+                self.note(zsh::sign_in_word(&pieces));
                 return Ok(Word { pieces, span: start..self.at });
             }
+        }
+    }
+
+    /// Whether a parenthesis that belongs to a pattern follows the character `last`.
+    fn opens_group(&self, last: Option<char>) -> bool {
+        match self.rest().strip_prefix('(') {
+            Some(inside) if self.is_zsh() => !inside.trim_start_matches(' ').starts_with(')'),
+            Some(_) => last.is_some_and(|c| "?*+@!".contains(c)),
+            None => false,
         }
     }
 
@@ -90,14 +112,26 @@ impl<'a> ShellParser<'a> {
     }
 
     /// Reads text that was cut out of the source, such as a here-document, as one word.
-    pub(super) fn inner(&self, text: &str, quoting: Quoting) -> Parsed<Word> {
+    pub(super) fn inner(&mut self, text: &str, quoting: Quoting) -> Parsed<Word> {
         let mut pieces = Vec::new();
-        let mut parser = ShellParser { source: text, at: 0, ..*self };
-        parser.nested(|parser| parser.pieces(&mut pieces, quoting, b""))?;
+        self.within(text, |parser| parser.pieces(&mut pieces, quoting, b""))?;
         Ok(Word::of(pieces))
     }
 
-    fn elements(&mut self) -> Parsed<Vec<Word>> {
+    /// Reads other text, one level deeper.
+    fn within<T>(
+        &mut self,
+        source: &str,
+        read: impl FnOnce(&mut ShellParser) -> Parsed<T>,
+    ) -> Parsed<T> {
+        let mut parser = ShellParser { source, at: 0, ..*self };
+        let result = parser.nested(|parser| read(parser));
+        self.sign = parser.sign;
+        result
+    }
+
+    /// The words up to a `)`.
+    pub(super) fn elements(&mut self) -> Parsed<Vec<Word>> {
         let mut words = Vec::new();
         loop {
             self.skip_blanks();
@@ -130,7 +164,12 @@ impl<'a> ShellParser<'a> {
     }
 
     /// Reads up to the first unquoted byte of `stops`.
-    fn pieces(&mut self, pieces: &mut Vec<Piece>, quoting: Quoting, stops: &[u8]) -> Parsed<()> {
+    pub(super) fn pieces(
+        &mut self,
+        pieces: &mut Vec<Piece>,
+        quoting: Quoting,
+        stops: &[u8],
+    ) -> Parsed<()> {
         let quoted = quoting != Quoting::None;
         let special = |byte: u8| match byte {
             b'\\' | b'$' | b'`' => true,
@@ -177,7 +216,7 @@ impl<'a> ShellParser<'a> {
         }
     }
 
-    fn double_quotes(&mut self, pieces: &mut Vec<Piece>) -> Parsed<()> {
+    pub(super) fn double_quotes(&mut self, pieces: &mut Vec<Piece>) -> Parsed<()> {
         if self.rest().starts_with('"') {
             self.push(pieces, "", true);
         }
@@ -205,8 +244,7 @@ impl<'a> ShellParser<'a> {
         while let Some(c) = chars.next() {
             source.push(chars.next_if(|next| c == '\\' && escapable(next)).unwrap_or(c));
         }
-        let mut parser = ShellParser { source: &source, at: 0, ..*self };
-        parser.nested(|parser| Ok(Rc::new(Node::List(parser.collect()))))
+        self.within(&source, |parser| Ok(Rc::new(Node::List(parser.collect()))))
     }
 
     /// The inside of `(( .. ))`, unless these are two parentheses that close apart.
@@ -246,20 +284,27 @@ impl<'a> ShellParser<'a> {
         Some(expression)
     }
 
-    fn dollar(&mut self, pieces: &mut Vec<Piece>, quoted: bool) -> Parsed<()> {
+    pub(super) fn dollar(&mut self, pieces: &mut Vec<Piece>, quoted: bool) -> Parsed<()> {
         while self.eat("\\\n") {}
         if let Some(expression) = self.double_parentheses().or_else(|| self.square_brackets()) {
             pieces.push(Piece::Arithmetic(self.inner(expression, Quoting::Document)?.into()));
         } else if self.eat("(") {
             pieces.push(Piece::Command { body: self.substitution()?.into(), quoted });
         } else if self.eat("{") {
-            pieces.push(Piece::Parameter(self.nested(|parser| parser.braced(quoted))?.into()));
+            let read = if self.is_zsh() { Self::zsh_braced } else { Self::braced };
+            pieces.push(Piece::Parameter(self.nested(|parser| read(parser, quoted))?.into()));
         } else if !quoted && self.eat("'") {
             let text = escapes::decode(&self.spelling.sketch(self.escaped_until(b'\'')?));
             push_sketch(pieces, &text.before_first('\0'), true);
         } else if !quoted && self.eat("\"") {
             self.double_quotes(pieces)?;
+        } else if self.is_zsh() {
+            match self.nested(|parser| parser.zsh_unbraced(quoted))? {
+                Some(parameter) => pieces.push(Piece::Parameter(parameter.into())),
+                None => self.push(pieces, "$", quoted),
+            }
         } else {
+            self.note(zsh::sign_after_dollar(self.rest()));
             let digit = self.rest().starts_with(|c: char| c.is_ascii_digit());
             let name = if digit { self.take(1) } else { self.parameter_name() }.to_owned();
             if name.is_empty() {
@@ -273,7 +318,7 @@ impl<'a> ShellParser<'a> {
         Ok(())
     }
 
-    fn parameter_name(&mut self) -> &'a str {
+    pub(super) fn parameter_name(&mut self) -> &'a str {
         if self.rest().starts_with(['@', '*', '#', '?', '-', '$', '!']) {
             return self.take(1);
         }
@@ -295,27 +340,36 @@ impl<'a> ShellParser<'a> {
             parameter.index = Some(self.operand(b"]}", false)?);
             self.eat("]");
         }
-        parameter.operator = self.eat_any(&OPERATORS).unwrap_or("");
-        let separator = match parameter.operator {
-            ":" => ":",
-            operator if operator.starts_with('/') => "/",
-            _ => "}",
-        };
-        let is_value = quoted && parameter.operator.ends_with(['-', '=', '+', '?']);
-        parameter.operand = self.operand(format!("}}{separator}").as_bytes(), is_value)?;
-        if separator != "}" && self.eat(separator) {
-            parameter.second = Some(self.operand(b"}", false)?);
-        }
+        self.operation(&mut parameter)?;
+        self.note(zsh::sign_in_braces(&parameter));
         let inside = self.source.get(start..self.at).unwrap_or_default().trim_end_matches(' ');
         if parameter.name.is_empty() && inside.ends_with([';', '\n']) {
-            return Err(Illegible::Syntax("it runs commands in a ${ }"));
+            return Err(RUNS_COMMANDS);
         }
         self.expect("}", "a ${ is not closed")?;
         Ok(parameter)
     }
 
+    /// Reads the operator, unless `parameter` has one already, and what follows that.
+    pub(super) fn operation(&mut self, parameter: &mut Parameter) -> Parsed<()> {
+        if parameter.operator.is_empty() {
+            parameter.operator = self.eat_any(&OPERATORS).unwrap_or("");
+        }
+        let separator = match parameter.operator {
+            ":" => ":",
+            operator if operator.contains('/') => "/",
+            _ => "}",
+        };
+        let is_value = parameter.quoted && parameter.operator.ends_with(['-', '=', '+', '?']);
+        parameter.operand = self.operand(format!("}}{separator}").as_bytes(), is_value)?;
+        if separator != "}" && self.eat(separator) {
+            parameter.second = Some(self.operand(b"}", false)?);
+        }
+        Ok(())
+    }
+
     /// In a value inside double quotes, a single quote is plain text.
-    fn operand(&mut self, stops: &[u8], is_quoted_value: bool) -> Parsed<Word> {
+    pub(super) fn operand(&mut self, stops: &[u8], is_quoted_value: bool) -> Parsed<Word> {
         let mut pieces = Vec::new();
         if is_quoted_value {
             self.pieces(&mut pieces, Quoting::Double, b"}\"")?;
