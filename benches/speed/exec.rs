@@ -1,67 +1,85 @@
 //! What `weave exec` costs under the default policy, beside bubblewrap, which judges nothing.
 
 use std::fs;
-use std::path::Path;
-use std::process::Stdio;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use crate::timer::{median, once};
-use crate::world::{WEAVE, World};
+use crate::world::{Run, WEAVE, World};
 
-/// With a plain `--bind`, which costs the same, a build cannot open `/dev/null`.
-const WRAPPERS: [&[&str]; 3] = [&[], &["bwrap", "--dev-bind", "/", "/"], &[WEAVE, "exec", "--"]];
+const WRAPPERS: [&[&str]; 3] = [&[], BUBBLEWRAP, &[WEAVE, "exec", "--"]];
+/// With a plain `--bind`, which costs no less, a build cannot open `/dev/null`.
+const BUBBLEWRAP: &[&str] = &["bwrap", "--dev-bind", "/", "/"];
 const CRATES: usize = 8;
 const FUNCTIONS: usize = 20;
 
 pub fn report() {
-    let world = crate::scale::repository();
-    let toolchain = Path::new(env!("CARGO")).parent().unwrap().display();
-    let world = world.with_var("PATH", format!("{toolchain}:/usr/local/bin:/usr/bin:/bin"));
-    world.write(".cargo/config.toml", "");
-    write_workspace(&world);
-    let clean = || drop(fs::remove_dir_all(world.project.join("crates/target")));
-    let build = "cargo build -q --offline --manifest-path crates/Cargo.toml";
-
     println!(
         "{:<28}{:>10}{:>12}{:>12}{:>8}",
         "median time", "alone", "bubblewrap", "weave exec", "ratio"
     );
+    let search_path = path().map(|dir| dir.to_str().unwrap()).join(":");
+    // The large repository comes last, since writing it back to the disk disturbs what follows.
+    let world = World::furnished().with_var("PATH", search_path);
+    assert_eq!(world.weave(&["policy", "init"]).code, 0);
     compare(&world, "true", "true", 501, || ());
+
+    world.write(".cargo/config.toml", "");
+    write_workspace(&world);
+    let clean = || drop(fs::remove_dir_all(world.project.join("crates/target")));
+    let build = "cargo build -q --offline --manifest-path crates/Cargo.toml";
     compare(&world, "a clean cargo build", build, 11, clean);
+
+    let world = crate::scale::repository();
     compare(&world, "find, 50,000 files", "find packages -name f4242.ts", 11, || ());
     compare(&world, "grep -r, 50,000 files", "grep -r a4242 packages", 11, || ());
 }
 
+fn path() -> [&'static Path; 4] {
+    let toolchain = Path::new(env!("CARGO")).parent().unwrap();
+    [toolchain, "/usr/local/bin".as_ref(), "/usr/bin".as_ref(), "/bin".as_ref()]
+}
+
+fn installed(program: &str) -> Option<PathBuf> {
+    path().into_iter().map(|dir| dir.join(program)).find(|file| file.exists())
+}
+
 /// The wrappers take turns, so that a change in the machine's load meets them all.
 fn compare(world: &World, label: &str, line: &str, rounds: usize, prepare: impl Fn()) {
+    let has_bubblewrap = installed("bwrap").is_some()
+        && Run::of(&mut command(world, BUBBLEWRAP, "true"), "").code == 0;
     let mut samples = WRAPPERS.map(|_| Vec::new());
     for _ in 0..rounds {
-        for (wrapper, samples) in WRAPPERS.iter().zip(&mut samples) {
-            prepare();
-            let words: Vec<_> = wrapper.iter().copied().chain(line.split(' ')).collect();
-            samples.extend(time(world, &words));
+        for (wrapper, samples) in WRAPPERS.into_iter().zip(&mut samples) {
+            if wrapper != BUBBLEWRAP || has_bubblewrap {
+                prepare();
+                samples.push(time(command(world, wrapper, line)));
+            }
         }
     }
     let [alone, bubblewrap, weave] = samples;
     let (alone, weave) = (median(alone), median(weave));
-    let bubblewrap = if bubblewrap.is_empty() {
-        "none".to_owned()
-    } else {
-        format!("{:.2?}", median(bubblewrap))
-    };
+    let bubblewrap =
+        if has_bubblewrap { format!("{:.2?}", median(bubblewrap)) } else { "none".to_owned() };
     let ratio = weave.div_duration_f64(alone);
     println!("{label:<28}{alone:>10.2?}{bubblewrap:>12}{weave:>12.2?}{ratio:>7.2}x");
 }
 
-/// `None` if the program is not installed.
-fn time(world: &World, words: &[&str]) -> Option<Duration> {
-    let mut command = world.command(words[0]);
+/// Rust starts a program in a slower way if it has to look for it, so each gets its whole path.
+fn command(world: &World, wrapper: &[&str], line: &str) -> Command {
+    let words: Vec<_> = wrapper.iter().copied().chain(line.split(' ')).collect();
+    let mut command = world.command(installed(words[0]).unwrap().to_str().unwrap());
     command.args(&words[1..]).stdin(Stdio::null());
+    command
+}
+
+fn time(mut command: Command) -> Duration {
     let mut output = None;
-    let time = once(|| output = command.output().ok());
-    let output = output?;
-    assert!(output.status.success() && output.stderr.is_empty(), "{words:?}: {output:?}");
-    Some(time)
+    let time = once(|| output = Some(command.output()));
+    let output = output.unwrap().unwrap();
+    assert!(output.status.success() && output.stderr.is_empty(), "{command:?}: {output:?}");
+    time
 }
 
 /// A program and the libraries that it needs, none of which has to be fetched.
