@@ -74,6 +74,10 @@ impl Logins {
     pub(super) fn keeps(&self, file: &Path) -> bool {
         self.folders.iter().any(|place| file.starts_with(place))
     }
+
+    pub(super) fn keeps_something_in(&self, dir: &Path) -> bool {
+        self.folders.iter().any(|place| place.starts_with(dir))
+    }
 }
 
 fn rows() -> impl Iterator<Item = [&'static str; 4]> {

@@ -54,6 +54,10 @@ impl Attempt<'_> {
     fn file(&self) -> &Path {
         &self.access.names.real
     }
+
+    fn makes_dir(&self) -> bool {
+        self.operation == Operation::Create && self.access.manner == Manner::Harmless
+    }
 }
 
 pub(super) struct PolicyArbiter<'a> {
@@ -193,6 +197,10 @@ impl<'a> PolicyArbiter<'a> {
             return Leave::FromDefaults;
         }
         match self.git.leave(attempt) {
+            // On its first run a client makes the directory that holds its caches.
+            Leave::None if attempt.makes_dir() && self.logins().keeps_something_in(file) => {
+                Leave::FromDefaults
+            }
             Leave::None if self.shown.is_in_new_dir(file) || self.logins().keeps(file) => {
                 Leave::FromDefaults
             }

@@ -22,7 +22,6 @@ fn has(user: User, world: &World, trial: &str) -> bool {
 fn cargo_builds_and_tests(#[values(User::Current, User::Ordinary)] user: User) {
     let toolchain = Path::new(env!("CARGO")).parent().unwrap().display();
     let world = coding().with_var("PATH", format!("{toolchain}:/usr/bin:/bin"));
-    world.write(".cargo/config.toml", "");
     world.write("project/small/Cargo.toml", "[package]\nname = 'small'\nedition = '2021'\n");
     world.write("project/small/src/main.rs", "fn main() {}\n#[test]\nfn passes() {}\n");
     if has(user, &world, "cargo --version") {
@@ -30,6 +29,17 @@ fn cargo_builds_and_tests(#[values(User::Current, User::Ordinary)] user: User) {
         assert_passes(&run);
         assert!(run.stdout.contains("1 passed"), "{run:?}");
     }
+}
+
+#[rstest]
+#[case("mkdir ~/.cargo", true)]
+#[case("mkdir ~/.cargo && mkdir ~/.cargo/bin", false)]
+#[case("touch ~/.cargo", false)]
+#[case("ln -s project ~/.cargo", false)]
+#[case("mkdir made && mv made ~/.cargo", false)]
+fn a_client_may_make_its_directory_and_no_more(#[case] step: &str, #[case] passes: bool) {
+    let run = super::after(&coding(), "false && cargo build", step);
+    assert_eq!(run.code == 0, passes, "{run:?}");
 }
 
 #[rstest]
