@@ -94,7 +94,8 @@ pub(super) fn run(args: Args, host: &Host) -> u8 {
 pub(super) fn launch(gate: &Gate, launch: Launch) -> u8 {
     let program = launch.command.get_program().to_string_lossy().into_owned();
     match confine::run(gate, launch) {
-        Ok(Ending::Ran(status)) => sandbox::exit_code(status),
+        // Freeing the policies would only keep the caller waiting.
+        Ok(Ending::Ran(status)) => std::process::exit(sandbox::exit_code(status).into()),
         Ok(Ending::Denied(reason)) => {
             // If this fails, there is nobody left to tell.
             let _ = writeln!(io::stderr(), "{}", escape_lines(&reason));

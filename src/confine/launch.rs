@@ -39,8 +39,9 @@ pub(crate) fn run(gate: &Gate, launch: Launch) -> Result<Ending, Failure> {
         }
         return Ok(Ending::Denied(reason));
     }
-    let arbiter = PolicyArbiter::new(gate, bounds, &launch, refusals);
-    sandbox::run(launch.command, &arbiter).map(Ending::Ran)
+    // After a fork, freeing memory would copy each page of it.
+    let arbiter = Box::leak(Box::new(PolicyArbiter::new(gate, bounds, &launch, refusals)));
+    sandbox::run(launch.command, arbiter).map(Ending::Ran)
 }
 
 #[cfg(not(unix))]

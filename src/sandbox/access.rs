@@ -14,21 +14,24 @@ pub(crate) trait Arbiter: Sync {
     /// The place to give the command pipes, so that only it and the supervisor hold their ends.
     fn prepare(&self, command: &mut Command) -> io::Result<()>;
 
+    /// The place for what the first question would wait for, while the command is being set up.
+    fn warm_up(&self) {}
+
     /// A refused access fails with `EACCES`. The process waits for the answer.
     fn allows(&self, process: Process, access: &Access<'_>) -> bool;
 
-    /// The place to start threads, which no fork would keep. When it returns, the supervisor lets
-    /// go of standard input and output.
-    fn command_started(&self) {}
+    /// The command has not ended at once, or has left a job behind. This is the place to start
+    /// threads, which no fork would keep.
+    fn command_goes_on(&self) {}
 
     /// Where the network is of interest: the TCP socket with this inode is being given an address.
     fn binding(&self, _socket: u64) {}
 
-    /// The command's own process has ended, and `run` returns when this does. The supervisor then
-    /// lets go of standard error.
+    /// The command's own process has ended and has left a job behind. `run` returns when this does,
+    /// and the supervisor lets go of standard error.
     fn command_ended(&self) {}
 
-    /// The last background job has ended, and the supervisor exits when this returns.
+    /// No process of the command is left, and the supervisor exits when this returns.
     fn all_ended(&self) {}
 }
 

@@ -21,7 +21,7 @@ use self::logins::Logins;
 use self::servers::Servers;
 use self::shown::Shown;
 use super::Launch;
-use super::output::{Output, Relaying};
+use super::output::Output;
 use super::refusals::Refusals;
 use crate::engine::{AccessJudge, FileAccess, Manner};
 use crate::gate::{Bounds, Gate};
@@ -29,6 +29,9 @@ use crate::model::{Certainty, Decision, Finding, Op};
 use crate::policyset::PolicySet;
 use crate::sandbox::{Access, Arbiter, FileKind, Interests, Operation, Process, Target};
 use crate::system::{FileNames, FilePath, locked, path};
+
+/// What nearly every program opens first.
+const FIRST_READ: &str = "/etc/ld.so.cache";
 
 /// The error is the objection that stands.
 type Ruling = Result<(), Box<Finding>>;
@@ -289,12 +292,19 @@ impl Arbiter for PolicyArbiter<'_> {
     }
 
     fn prepare(&self, command: &mut Command) -> io::Result<()> {
-        let is_wanted = self.judge.knows_secrets() || !self.harness_files.is_empty();
-        self.output
-            .connect(command, if is_wanted { Relaying::Wanted } else { Relaying::IfUnnoticed })
+        let masks_files = || self.judge.knows_secrets() || !self.harness_files.is_empty();
+        self.output.connect(command, masks_files)
     }
 
-    fn command_started(&self) {
+    /// The first read makes the rules look up where their directories really are.
+    fn warm_up(&self) {
+        let names = &self.judge.volume().reached(Path::new(FIRST_READ), &[]);
+        let access = FileAccess { op: Op::Read, manner: Manner::Other, names, moving: None };
+        self.judge.file(access, Certainty::Certain);
+        self.judge.secrecy(names);
+    }
+
+    fn command_goes_on(&self) {
         self.output.start();
     }
 
@@ -312,5 +322,6 @@ impl Arbiter for PolicyArbiter<'_> {
     fn all_ended(&self) {
         self.servers.forget();
         self.command_ended();
+        self.output.close();
     }
 }

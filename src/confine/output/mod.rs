@@ -23,15 +23,6 @@ use crate::system::{encoding, files, locked, path, platform};
 
 const NOT_RELAYED: &str = "no policy that was known at the start made weave mask the output";
 
-/// Which streams go through weave.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Relaying {
-    /// All but terminals and other devices.
-    Wanted,
-    /// Pipes and sockets, where the command can hardly tell. A policy that is met later may need it.
-    IfUnnoticed,
-}
-
 #[derive(Default)]
 pub(super) struct Output {
     secrets: Arc<Mutex<Secrets>>,
@@ -50,11 +41,16 @@ struct Streams {
 }
 
 impl Output {
-    /// Gives `command` pipes in place of the streams that are to be masked.
-    pub(super) fn connect(&self, command: &mut Command, relaying: Relaying) -> io::Result<()> {
+    /// Gives `command` pipes in place of the streams that are to be masked. A pipe or socket always
+    /// is, since the command can hardly tell, and a policy that is met later may need it.
+    pub(super) fn connect(
+        &self,
+        command: &mut Command,
+        masks_files: impl Fn() -> bool,
+    ) -> io::Result<()> {
         let mut streams = Streams::default();
         let mut kept = |stream: Option<(File, Metadata)>| {
-            let is_spared = stream.as_ref()?.1.is_file() && relaying == Relaying::IfUnnoticed;
+            let is_spared = stream.as_ref()?.1.is_file() && !masks_files();
             streams.has_gap |= is_spared;
             if is_spared { None } else { stream }
         };
@@ -94,6 +90,11 @@ impl Output {
 
     pub(super) fn flush(&self) {
         self.relays().for_each(|relay| relay.flush());
+    }
+
+    /// Whoever reads the streams need not wait until this process has been taken down.
+    pub(super) fn close(&self) {
+        self.relays().for_each(|relay| relay.close());
     }
 
     /// Adds a line to standard error.

@@ -61,6 +61,10 @@ impl Relay {
         });
     }
 
+    pub(super) fn close(&self) {
+        *locked(&self.open) = None;
+    }
+
     /// Adds a line after what has been written so far. False if the relay has closed.
     pub(super) fn insert(&self, line: &str) -> bool {
         let written = self.while_open(|ends| {

@@ -74,6 +74,14 @@ impl<'a> Caller<'a> {
         Ok(self.status.get_or_init(|| status))
     }
 
+    /// The id of its process. For most callers this needs no reading of their status.
+    pub(super) fn process(&self) -> Result<u32> {
+        if sys::leads_its_process(self.thread) {
+            return self.confirm().map(|()| self.thread);
+        }
+        Ok(self.status()?.process)
+    }
+
     pub(super) fn shares_namespace(&self, kind: &str) -> Result<bool> {
         let procfs = &self.supervisor.procfs;
         let own = match procfs.link_text(&format!("self/ns/{kind}")) {
@@ -130,7 +138,7 @@ impl<'a> Caller<'a> {
         let open = |id: u32, flags| pidfd_open(Pid::from_raw(id as i32).ok_or(Errno::SRCH)?, flags);
         let owner = match open(self.thread, PidfdFlags::from_bits_retain(libc::PIDFD_THREAD)) {
             // Before Linux 6.9 only a whole process can be named.
-            Err(Errno::INVAL) => open(self.status()?.process, PidfdFlags::empty())?,
+            Err(Errno::INVAL) => open(self.process()?, PidfdFlags::empty())?,
             owner => owner?,
         };
         self.confirm()?;

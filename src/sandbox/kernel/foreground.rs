@@ -34,15 +34,17 @@ pub(crate) fn exit_code(status: ExitStatus) -> u8 {
 }
 
 fn start(command: Command, arbiter: &dyn Arbiter, blocked: Signals) -> Result<ExitStatus, Failure> {
+    let inherited = streams::inherited().map_err(|error| lacking("/proc", error))?;
     let pipe = || io::pipe().map_err(|error| lacking("a pipe", error));
     let ((reports, report), (signals, signal)) = (pipe()?, pipe()?);
     let pid = getpid();
     let Some(supervisor) = sys::fork().map_err(|error| lacking("a new process", error))? else {
         drop((reports, signal));
-        launch::supervise(command, arbiter, Foreground { pid, blocked, signals, report })
+        let foreground = Foreground { pid, blocked, signals, report };
+        launch::supervise(command, inherited, arbiter, foreground)
     };
     drop((command, report, signals));
-    streams::release_all_but_errors();
+    streams::release_all_but_errors(inherited);
     pass_signals_on(supervisor, &reports, &signal).map_err(|error| lacking("signalfd", error))?;
     read_report(reports)
 }
@@ -77,7 +79,7 @@ fn suffer(signal: i32) {
     Signals::only(signal).unblock().block_exactly();
 }
 
-/// How an outcome travels from one process to the next: a letter, then a number or a text.
+/// How the outcome travels from the supervisor, in one write: a letter, then a number or a text.
 pub(super) fn write_report(mut pipe: &PipeWriter, outcome: &Result<ExitStatus, Failure>) {
     let report = match outcome {
         Ok(status) => format!("E{}", status.into_raw()),
@@ -90,9 +92,10 @@ pub(super) fn write_report(mut pipe: &PipeWriter, outcome: &Result<ExitStatus, F
     let _ = pipe.write_all(report.as_bytes());
 }
 
-pub(super) fn read_report(mut pipe: PipeReader) -> Result<ExitStatus, Failure> {
-    let mut report = String::new();
-    pipe.read_to_string(&mut report).map_err(|_| Failure::SupervisorDied)?;
+fn read_report(mut pipe: PipeReader) -> Result<ExitStatus, Failure> {
+    let mut room = [0; libc::PIPE_BUF];
+    let length = pipe.read(&mut room).map_err(|_| Failure::SupervisorDied)?;
+    let report = String::from_utf8_lossy(room.split_at(length).0);
     let number = |text: &str| text.parse().map_err(|_| Failure::SupervisorDied);
     match report.split_at_checked(1) {
         Some(("E", status)) => Ok(ExitStatus::from_raw(number(status)?)),

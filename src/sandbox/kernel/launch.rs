@@ -2,22 +2,35 @@
 //!
 //! It is an ancestor of them all, orphans included, since Yama lets only an ancestor read a process.
 
+use std::cell::LazyCell;
 use std::io::{self, PipeReader, PipeWriter, Read, Write};
-use std::os::fd::RawFd;
+use std::os::fd::{OwnedFd, RawFd};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitStatus};
-use std::thread;
+use std::sync::{Arc, OnceLock};
+use std::thread::{self, Builder, Scope};
+use std::time::Duration;
 
-use rustix::event::{PollFd, PollFlags, poll};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::{Errno, retry_on_intr};
 use rustix::process::{self, Pid, PidfdFlags, PidfdGetfdFlags, WaitOptions};
 
-use super::foreground::{read_report, write_report};
+use super::foreground::write_report;
 use super::identity::Identity;
 use super::supervisor::Supervisor;
 use super::sys::{self, Listener, Reaction, Signals};
 use super::{domains, filter, lacking, rules, streams};
-use crate::sandbox::{Arbiter, Failure, Interests};
+use crate::sandbox::{Arbiter, Failure};
+
+/// A command that ends this soon is spared the threads that only one that goes on needs.
+const BRIEF: Timespec = Timespec { tv_sec: 0, tv_nsec: 3_000_000 };
+
+/// The foreground process and its caller wake on this processor, and should not find it busy with
+/// taking the supervisor down.
+const RIGHT_OF_WAY: Duration = Duration::from_micros(500);
+
+/// For the child until `execve`. To run a script with no `#!`, libc also copies the arguments there.
+const CHILD_STACK_BYTES: usize = 64 << 10;
 
 /// Every kind of child of the main thread, which also adopts the orphans. A child that the arbiter
 /// starts from another thread is left for it to wait for.
@@ -33,145 +46,199 @@ pub(super) struct Foreground {
     pub(super) report: PipeWriter,
 }
 
-/// The command's process, about to call `execve`.
-struct Child {
-    pid: Pid,
-    /// Why it failed, or nothing.
-    report: PipeReader,
-}
+/// Set by the first thread that takes calls, or to the reason why it cannot.
+type Serving<'a> = OnceLock<Result<Supervisor<'a>, Failure>>;
 
-pub(super) fn supervise(command: Command, arbiter: &dyn Arbiter, foreground: Foreground) -> ! {
+pub(super) fn supervise(
+    command: Command,
+    inherited: Vec<OwnedFd>,
+    arbiter: &dyn Arbiter,
+    foreground: Foreground,
+) -> ! {
     // A thread that unwound would leave a call unanswered for ever.
     let describe = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
         describe(panic);
         sys::exit(1)
     }));
-    let (child, supervisor) = match start(command, arbiter, foreground.blocked) {
-        Ok(started) => started,
-        Err(failure) => {
-            write_report(&foreground.report, &Err(failure));
-            sys::exit(1)
-        }
-    };
+    // So that `pkill weave` reaches the command through the foreground process, and spares this one.
+    let _ = rustix::thread::set_name(c"ward-supervisor");
+    let serving = Serving::new();
     thread::scope(|scope| {
-        if let Some(Err(error)) = supervisor.as_ref().map(|supervisor| supervisor.start(scope)) {
-            sys::signal_process(child.pid, libc::SIGKILL);
-            write_report(&foreground.report, &Err(lacking("a new thread", error)));
-            sys::exit(1)
-        }
-        see_through(child, arbiter, foreground)
+        let command = match start(command, arbiter, foreground.blocked, &serving, scope) {
+            Ok(pid) => pid,
+            Err(failure) => {
+                arbiter.all_ended();
+                write_report(&foreground.report, &Err(failure));
+                sys::exit(1)
+            }
+        };
+        streams::release_all_but_errors(inherited);
+        see_through(command, arbiter, foreground, || {
+            if let Some(Ok(supervisor)) = serving.get() {
+                supervisor.keep_a_thread_free(scope);
+            }
+            arbiter.command_goes_on();
+        })
     })
 }
 
-fn start(
+fn start<'s, 'a>(
     mut command: Command,
-    arbiter: &dyn Arbiter,
+    arbiter: &'a dyn Arbiter,
     blocked: Signals,
-) -> Result<(Child, Option<Supervisor<'_>>), Failure> {
+    serving: &'s Serving<'a>,
+    scope: &'s Scope<'s, '_>,
+) -> Result<Pid, Failure> {
     let adopting = process::set_child_subreaper(Some(process::getpid()));
     adopting.map_err(|error| lacking("adopting processes", error))?;
     arbiter.prepare(&mut command).map_err(|error| lacking("a pipe", error))?;
     // The kernel allows one listener, so within a bound command the first supervisor goes on deciding.
     if sys::is_bound() {
-        return Ok((fork_command(command, blocked, || Ok(()))?, None));
+        return spawn(command, blocked, || Ok(()));
     }
     domains::enter_supervisor()?;
-    let interests = arbiter.interests();
     let own = Identity::own().map_err(|error| lacking("capget", error))?;
-    let (number, announce) = io::pipe().map_err(|error| lacking("a pipe", error))?;
-    let child = fork_command(command, blocked, || bind(interests, &own, &announce))?;
-    drop(announce);
+    let (announced, announce) = io::pipe().map_err(|error| lacking("a pipe", error))?;
+    let filter = Arc::new(OnceLock::new());
 
-    let supervisor = Supervisor::new(arbiter, interests, own, || take_listener(child.pid, number));
-    match supervisor {
-        Ok(supervisor) => Ok((child, Some(supervisor))),
-        Err(failure) => {
-            sys::signal_process(child.pid, libc::SIGKILL);
-            match read_report(child.report) {
-                Err(cause @ Failure::Unsupported(_)) => Err(cause),
-                _ => Err(failure),
-            }
+    // The child's `execve` is the first call to answer, and this thread waits for it. The other
+    // thread also does all that can be done while the child is made and binds itself.
+    let compiled = Arc::clone(&filter);
+    let server = Builder::new().spawn_scoped(scope, move || {
+        let interests = arbiter.interests();
+        compiled.get_or_init(|| filter::compile(|call| rules::rule(call, interests, &own)));
+        arbiter.warm_up();
+        let Some((child, number)) = read_announcement(announced) else {
+            serving.get_or_init(|| Err(killed_early()));
+            return;
+        };
+        let set_up = || Supervisor::new(arbiter, interests, own, take_listener(child, number)?);
+        match serving.get_or_init(set_up) {
+            Ok(supervisor) => supervisor.serve(scope),
+            Err(_) => sys::signal_process(child, libc::SIGKILL),
         }
+    });
+    server.map_err(|error| lacking("a new thread", error))?;
+    let child = spawn(command, blocked, || {
+        domains::enter_command()?;
+        install(filter.wait(), &announce)
+    })?;
+    drop(announce);
+    match serving.wait() {
+        Ok(_) => Ok(child),
+        Err(cause) => Err(Failure::Unsupported(cause.to_string())),
     }
 }
 
-fn fork_command(
+/// Returns when the command's program has been loaded, or its process has ended.
+fn spawn(
     mut command: Command,
     blocked: Signals,
-    bind: impl FnOnce() -> Result<(), Failure>,
-) -> Result<Child, Failure> {
-    let (report, reporter) = io::pipe().map_err(|error| lacking("a pipe", error))?;
+    bind: impl Fn() -> Result<(), Failure>,
+) -> Result<Pid, Failure> {
     // Nobody can wait for children while their end is ignored.
     let ignored_children = sys::react(libc::SIGCHLD, Reaction::Default);
-    if let Some(pid) = sys::fork().map_err(|error| lacking("a new process", error))? {
-        return Ok(Child { pid, report });
-    }
-    if ignored_children {
-        sys::react(libc::SIGCHLD, Reaction::Ignore);
-    }
-    let failure = bind().err().unwrap_or_else(|| {
-        blocked.block_exactly();
-        Failure::NotStarted(command.exec())
+    let stack_bytes = CHILD_STACK_BYTES + command.get_args().len() * size_of::<usize>();
+    let spawned = sys::vfork(stack_bytes, || {
+        if ignored_children {
+            sys::react(libc::SIGCHLD, Reaction::Ignore);
+        }
+        // If the child stopped now, its parent could not tell the user's shell.
+        for stop in [libc::SIGTSTP, libc::SIGTTIN, libc::SIGTTOU] {
+            if sys::react(stop, Reaction::IgnoreUntilExec) {
+                sys::react(stop, Reaction::Ignore);
+            }
+        }
+        bind().err().unwrap_or_else(|| {
+            blocked.block_exactly();
+            Failure::NotStarted(command.exec())
+        })
     });
-    write_report(&reporter, &Err(failure));
-    sys::exit(127)
+    match spawned.map_err(|error| lacking("a new process", error))? {
+        (pid, None) => Ok(pid),
+        (_, Some(failure)) => Err(failure),
+    }
 }
 
-/// Binds this process, and says which of its descriptors is the listener.
-fn bind(interests: Interests, own: &Identity, mut announce: &PipeWriter) -> Result<(), Failure> {
-    domains::enter_command()?;
-    let code = filter::compile(|call| rules::rule(call, interests, own));
-    let listener = sys::install_filter(&code).map_err(|error| match error {
+/// Also announces the id of this process, and which of its descriptors is the listener.
+fn install(filter: &[libc::sock_filter], mut announce: &PipeWriter) -> Result<(), Failure> {
+    let listener = sys::install_filter(filter).map_err(|error| match error {
         Errno::BUSY => Failure::Unsupported(
             "another sandbox already supervises this process, and the kernel allows one".to_owned(),
         ),
         _ => lacking("seccomp notification", error),
     })?;
-    announce.write_all(&listener.to_ne_bytes()).map_err(|error| lacking("a pipe", error))
+    let numbers = [process::getpid().as_raw_pid(), listener].map(i32::to_ne_bytes);
+    announce.write_all(numbers.as_flattened()).map_err(|error| lacking("a pipe", error))
 }
 
-fn take_listener(child: Pid, mut announced: PipeReader) -> Result<Listener, Failure> {
-    let mut number = [0; size_of::<RawFd>()];
-    announced.read_exact(&mut number).map_err(|error| lacking("seccomp notification", error))?;
-    let listener = process::pidfd_open(child, PidfdFlags::empty()).and_then(|child| {
-        process::pidfd_getfd(child, RawFd::from_ne_bytes(number), PidfdGetfdFlags::empty())
-    });
+fn read_announcement(mut announced: PipeReader) -> Option<(Pid, RawFd)> {
+    let mut numbers = [[0; size_of::<i32>()]; 2];
+    announced.read_exact(numbers.as_flattened_mut()).ok()?;
+    let [child, listener] = numbers.map(i32::from_ne_bytes);
+    Some((Pid::from_raw(child)?, listener))
+}
+
+fn take_listener(child: Pid, number: RawFd) -> Result<Listener, Failure> {
+    let listener = process::pidfd_open(child, PidfdFlags::empty())
+        .and_then(|child| process::pidfd_getfd(child, number, PidfdGetfdFlags::empty()));
     // Any address will do to learn whether memory may be read.
-    let probe = sys::read_memory(child.as_raw_pid() as u32, number.as_ptr() as u64, &mut [0]);
-    probe.and(listener).map(Listener).map_err(|error| {
-        Failure::Unsupported(format!(
+    let probe = sys::read_memory(child.as_raw_pid() as u32, (&raw const number) as u64, &mut [0]);
+    probe.and(listener).map(Listener).map_err(|error| match error {
+        Errno::SRCH => killed_early(),
+        _ => Failure::Unsupported(format!(
             "a process may not inspect its own children here ({error}): \
              kernel.yama.ptrace_scope is above 1, or a container lacks SYS_PTRACE"
-        ))
+        )),
     })
 }
 
-fn see_through(child: Child, arbiter: &dyn Arbiter, foreground: Foreground) -> ! {
-    // So that `pkill weave` reaches the command through the foreground process, and spares this one.
-    let _ = rustix::thread::set_name(c"ward-supervisor");
-    arbiter.command_started();
-    streams::release_all_but_errors();
+fn killed_early() -> Failure {
+    Failure::Unsupported("its process was killed while it was being set up".to_owned())
+}
 
-    let ended = follow(child.pid, &foreground).map_err(|error| lacking("signalfd", error));
-    let outcome = match read_report(child.report) {
-        Err(Failure::SupervisorDied) => ended,
-        not_started => not_started,
+fn see_through(
+    command: Pid,
+    arbiter: &dyn Arbiter,
+    foreground: Foreground,
+    start_threads: impl FnOnce(),
+) -> ! {
+    let threads = LazyCell::new(start_threads);
+    let goes_on = || *LazyCell::force(&threads);
+    let outcome = follow(command, &foreground, goes_on).map_err(|error| lacking("signalfd", error));
+    let report = || {
+        streams::release_errors();
+        let _ = process::chdir("/");
+        write_report(&foreground.report, &outcome);
     };
-    arbiter.command_ended();
-    streams::release_errors();
-    // Background jobs must not lose their supervisor with the caller's process group or terminal.
-    let _ = (process::setsid(), process::chdir("/"));
-    write_report(&foreground.report, &outcome);
-    drop(foreground);
-
-    while retry_on_intr(|| process::wait(OURS)).is_ok() {}
-    arbiter.all_ended();
+    if has_children() {
+        goes_on();
+        arbiter.command_ended();
+        // Background jobs must not lose their supervisor with the caller's process group or terminal.
+        let _ = process::setsid();
+        report();
+        while retry_on_intr(|| process::wait(OURS)).is_ok() {}
+        arbiter.all_ended();
+    } else {
+        arbiter.all_ended();
+        report();
+        thread::sleep(RIGHT_OF_WAY);
+    }
     sys::exit(0)
 }
 
+fn has_children() -> bool {
+    loop {
+        match process::wait(OURS | WaitOptions::NOHANG) {
+            Ok(Some(_)) => {}
+            waited => return !matches!(waited, Err(Errno::CHILD)),
+        }
+    }
+}
+
 /// Keeps the command and the foreground process in step until the command ends.
-fn follow(command: Pid, foreground: &Foreground) -> io::Result<ExitStatus> {
+fn follow(command: Pid, foreground: &Foreground, goes_on: impl Fn()) -> io::Result<ExitStatus> {
     let children = Signals::only(libc::SIGCHLD).queue()?;
     let changes = OURS | WaitOptions::NOHANG | WaitOptions::UNTRACED | WaitOptions::CONTINUED;
     let mirror = |signal| {
@@ -182,17 +249,22 @@ fn follow(command: Pid, foreground: &Foreground) -> io::Result<ExitStatus> {
     };
     let mut foreground_lives = true;
     let (mut stopped_by, mut passed_on) = (None, None);
+    retry_on_intr(|| poll(&mut [PollFd::new(&children, PollFlags::IN)], Some(&BRIEF)))?;
     loop {
         while let Some((pid, status)) = process::wait(changes)? {
             if pid != command {
                 continue;
             }
-            (stopped_by, passed_on) = (status.stopping_signal(), None);
-            mirror(stopped_by.unwrap_or(libc::SIGCONT));
             if status.exited() || status.signaled() {
+                if stopped_by.is_some() {
+                    mirror(libc::SIGCONT);
+                }
                 return Ok(ExitStatus::from_raw(status.as_raw()));
             }
+            (stopped_by, passed_on) = (status.stopping_signal(), None);
+            mirror(stopped_by.unwrap_or(libc::SIGCONT));
         }
+        goes_on();
         // Ctrl-Z reaches both. If the command stopped before the foreground process had read its
         // own signal, the mirrored one merged with that, and has come back here.
         if let Some(signal) = passed_on.take()

@@ -85,7 +85,7 @@ pub(super) fn send(caller: &Caller<'_>, fd: RawFd, what: Outgoing, flags: i32) -
         Outgoing::Headers { first, count } => sender.send_batch(first, count.min(PARTS)),
     };
     if sent == Err(Errno::PIPE) && flags & libc::MSG_NOSIGNAL == 0 {
-        sys::signal_thread(caller.status()?.process, caller.thread, libc::SIGPIPE);
+        sys::signal_thread(caller.process()?, caller.thread, libc::SIGPIPE);
     }
     sent.map(Reply::Value)
 }

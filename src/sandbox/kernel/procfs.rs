@@ -24,8 +24,6 @@ pub(super) struct Procfs {
     root: OwnedFd,
     /// `/proc/self/fd`, where each handle has a name that leads to its file and to no other.
     pub(super) handles: OwnedFd,
-    /// How many seccomp filters the supervisor has. A bound process has more.
-    own_filters: u32,
 }
 
 /// `/proc/PID/status`.
@@ -63,8 +61,7 @@ impl Procfs {
         let flags = OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC;
         let root = rustix::fs::open("/proc", flags, Mode::empty())?;
         let handles = openat(&root, "self/fd", flags, Mode::empty())?;
-        let own_filters = Status::read(&root, "self/status")?.filters;
-        Ok(Self { root, handles, own_filters })
+        Ok(Self { root, handles })
     }
 
     /// A handle on what a link such as `PID/cwd` leads to.
@@ -100,11 +97,14 @@ impl Procfs {
             return path.iter().any(|name| number(name).is_some());
         };
         match within.iter().next().and_then(number) {
-            Some(owner) if owner != thread => {
-                !self.status(owner).is_ok_and(|status| status.filters > self.own_filters)
-            }
+            Some(owner) if owner != thread => self.is_bound(owner) != Ok(true),
             _ => false,
         }
+    }
+
+    /// A bound process has more seccomp filters than the supervisor.
+    fn is_bound(&self, process: u32) -> Result<bool> {
+        Ok(self.status(process)?.filters > self.status(std::process::id())?.filters)
     }
 }
 

@@ -35,7 +35,7 @@ pub(super) fn run(caller: &Caller<'_>, program: Subject) -> Result<Reply> {
     }
     // Whichever thread makes the call, the new program has the id of the process.
     let (process, start) =
-        (caller.status()?.process, Start { judged: program.stat, thread: caller.thread });
+        (caller.process()?, Start { judged: program.stat, thread: caller.thread });
     locked(&caller.supervisor.started.0).insert(process, start);
     Ok(Reply::Proceed)
 }

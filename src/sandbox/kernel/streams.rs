@@ -1,10 +1,12 @@
 //! The descriptors that weave was started with. They are the command's: whoever is at the other end
 //! of a pipe must see it close when the command closes it.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io;
-use std::os::fd::AsRawFd;
+use std::mem::MaybeUninit;
+use std::os::fd::{AsRawFd, OwnedFd};
 
+use rustix::fs::RawDir;
 use rustix::stdio;
 
 use super::sys;
@@ -21,14 +23,24 @@ pub(super) fn fill_closed() -> io::Result<Vec<File>> {
     }
 }
 
-pub(super) fn release_all_but_errors() {
+/// Those beyond the three standard streams. This is called once.
+pub(super) fn inherited() -> io::Result<Vec<OwnedFd>> {
+    let (mut room, mut inherited) = ([MaybeUninit::uninit(); 1024], Vec::new());
+    let mut entries = RawDir::new(File::open("/proc/self/fd")?, &mut room);
+    while let Some(entry) = entries.next() {
+        if let Ok(fd) = entry?.file_name().to_string_lossy().parse()
+            && fd > libc::STDERR_FILENO
+        {
+            inherited.extend(sys::adopt_if_inherited(fd));
+        }
+    }
+    Ok(inherited)
+}
+
+pub(super) fn release_all_but_errors(inherited: Vec<OwnedFd>) {
+    drop(inherited);
     if let Ok(null) = null() {
         let _ = (stdio::dup2_stdin(&null), stdio::dup2_stdout(&null));
-    }
-    let Ok(entries) = fs::read_dir("/proc/self/fd") else { return };
-    let numbers = entries.flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok());
-    for fd in numbers.filter(|fd| *fd > libc::STDERR_FILENO) {
-        sys::close_if_inherited(fd);
     }
 }
 

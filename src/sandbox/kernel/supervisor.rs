@@ -1,6 +1,5 @@
 //! The threads that take the command's calls, and what they share.
 
-use std::io;
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
@@ -56,17 +55,15 @@ impl Reply {
 }
 
 impl<'a> Supervisor<'a> {
-    /// The listener is fetched last, so that all else is set up while the command binds itself.
     pub(super) fn new(
         arbiter: &'a dyn Arbiter,
         interests: Interests,
         own: Identity,
-        listener: impl FnOnce() -> std::result::Result<Listener, Failure>,
+        listener: Listener,
     ) -> std::result::Result<Self, Failure> {
         waiting::prepare();
         let procfs = Procfs::open().map_err(|error| lacking("/proc", error))?;
         let relay = if interests.network { Some(Relay::open()) } else { None };
-        let listener = listener()?;
         // An older kernel is only slower.
         let _ = listener.wake_synchronously();
         Ok(Self {
@@ -81,12 +78,15 @@ impl<'a> Supervisor<'a> {
             rights_changed: AtomicBool::new(false),
             descriptors_shared: AtomicBool::new(false),
             names: RwLock::new(()),
-            idle_threads: AtomicUsize::new(0),
+            // The one that is about to serve, and the spare one that `keep_a_thread_free` stands for.
+            idle_threads: AtomicUsize::new(2),
         })
     }
 
-    pub(super) fn start<'s>(&'s self, scope: &'s Scope<'s, '_>) -> io::Result<()> {
-        self.add_thread(scope)
+    /// Until this is called, one thread takes all calls. From then on one thread is always free, so
+    /// a call that blocks keeps no other waiting.
+    pub(super) fn keep_a_thread_free<'s>(&'s self, scope: &'s Scope<'s, '_>) {
+        self.occupy_thread(scope);
     }
 
     /// While this is held, the command renames nothing, so a directory's path stays what it was.
@@ -99,28 +99,27 @@ impl<'a> Supervisor<'a> {
         self.names.write().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn add_thread<'s>(&'s self, scope: &'s Scope<'s, '_>) -> io::Result<()> {
+    /// There are never many more threads than the command has had calls under way at once.
+    fn occupy_thread<'s>(&'s self, scope: &'s Scope<'s, '_>) {
+        if self.idle_threads.fetch_sub(1, SeqCst) > 1 {
+            return;
+        }
         self.idle_threads.fetch_add(1, SeqCst);
-        let thread = Builder::new().spawn_scoped(scope, || self.serve(scope));
-        if thread.is_err() {
+        if Builder::new().spawn_scoped(scope, || self.serve(scope)).is_err() {
+            // Calls then wait their turn.
             self.idle_threads.fetch_sub(1, SeqCst);
         }
-        thread.map(drop)
     }
 
-    /// One thread is always free, so a call that blocks keeps no other waiting. There are never many
-    /// more threads than the command has had calls under way at once.
-    fn serve<'s>(&'s self, scope: &'s Scope<'s, '_>) {
+    /// Takes calls until no process of the command is left.
+    pub(super) fn serve<'s>(&'s self, scope: &'s Scope<'s, '_>) {
         loop {
             let notification = match self.listener.receive() {
                 Ok(notification) => notification,
                 Err(Errno::INTR | Errno::NOENT) if !self.is_deserted() => continue,
                 Err(_) => return,
             };
-            if self.idle_threads.fetch_sub(1, SeqCst) == 1 {
-                // Failing that, calls wait their turn.
-                let _ = self.add_thread(scope);
-            }
+            self.occupy_thread(scope);
             let call = calls::decode(notification.data.nr.into(), notification.data.args);
             let reply = Caller::new(self, notification.id, notification.pid)
                 .and_then(|caller| perform(&caller, call.ok_or(Errno::NOSYS)?));

@@ -28,19 +28,39 @@ pub(super) fn fork() -> Result<Option<Pid>> {
     checked(unsafe { libc::fork() }).map(|pid| Pid::from_raw(pid as i32))
 }
 
+/// Runs `start` in a child that borrows this thread's place in memory, which spares copying it. This
+/// thread waits until the child has called `execve` or has ended, and then gets what `start`
+/// returned, if it did. Descriptors that `start` opens or closes are the child's alone.
+pub(super) fn vfork<T>(
+    stack_bytes: usize,
+    mut start: impl FnMut() -> T,
+) -> Result<(Pid, Option<T>)> {
+    extern "C" fn enter(work: *mut c_void) -> c_int {
+        // SAFETY: it is the reference that is passed below, whose owner is waiting.
+        unsafe { (*work.cast::<&mut dyn FnMut()>())() };
+        exit(127)
+    }
+    let mut returned = None;
+    let mut work: &mut dyn FnMut() = &mut || returned = Some(start());
+    let mut stack = Vec::<u128>::with_capacity(stack_bytes / size_of::<u128>());
+    let top = stack.spare_capacity_mut().as_mut_ptr_range().end.cast();
+    let flags = libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD;
+    // SAFETY: the child has a stack of its own, and to other threads it is this one making a call.
+    let pid = checked(unsafe { libc::clone(enter, top, flags, (&raw mut work).cast()) })?;
+    Ok((Pid::from_raw(pid as i32).ok_or(Errno::SRCH)?, returned))
+}
+
 /// Ends a forked process without flushing the buffers that its parent still owns.
 pub(super) fn exit(code: c_int) -> ! {
     // SAFETY: it takes no pointer.
     unsafe { libc::_exit(code) }
 }
 
-/// Closes a descriptor that this process was started with.
-pub(super) fn close_if_inherited(fd: RawFd) {
+/// Takes over a descriptor if this process was started with it. No number may be passed twice.
+pub(super) fn adopt_if_inherited(fd: RawFd) -> Option<OwnedFd> {
     // SAFETY: Rust opens everything with `CLOEXEC`, so no value owns a descriptor without it.
     unsafe {
-        if libc::fcntl(fd, libc::F_GETFD) == 0 {
-            libc::close(fd);
-        }
+        if libc::fcntl(fd, libc::F_GETFD) == 0 { Some(OwnedFd::from_raw_fd(fd)) } else { None }
     }
 }
 
@@ -245,6 +265,8 @@ pub(super) enum Reaction {
     Ignore,
     /// Ends the system call that the thread waits in, and does nothing else.
     Interrupt,
+    /// Does nothing, but unlike `Ignore` it becomes `Default` in the next program.
+    IgnoreUntilExec,
 }
 
 /// Says whether the signal was ignored before.
@@ -256,8 +278,11 @@ pub(super) fn react(signal: c_int, reaction: Reaction) -> bool {
         action.sa_sigaction = match reaction {
             Reaction::Default => libc::SIG_DFL,
             Reaction::Ignore => libc::SIG_IGN,
-            Reaction::Interrupt => nothing as *const () as usize,
+            Reaction::Interrupt | Reaction::IgnoreUntilExec => nothing as *const () as usize,
         };
+        if reaction == Reaction::IgnoreUntilExec {
+            action.sa_flags = libc::SA_RESTART;
+        }
         libc::sigaction(signal, &action, &raw mut before);
         before.sa_sigaction == libc::SIG_IGN
     }
@@ -272,4 +297,10 @@ pub(super) fn signal_process(process: Pid, signal: c_int) {
 pub(super) fn signal_thread(process: u32, thread: u32, signal: c_int) {
     // SAFETY: it takes no pointer.
     unsafe { libc::syscall(libc::SYS_tgkill, process, thread, signal) };
+}
+
+/// Whether this is the first thread of its process, and one that may be sent signals.
+pub(super) fn leads_its_process(thread: u32) -> bool {
+    // SAFETY: it takes no pointer, and signal 0 is not sent.
+    unsafe { libc::syscall(libc::SYS_tgkill, thread, thread, 0) == 0 }
 }

@@ -148,7 +148,7 @@ impl<'a> Walk<'a> {
     }
 
     fn turn_to_caller(&mut self, name: &[u8]) -> Result<()> {
-        let (process, thread) = (self.caller.status()?.process, self.caller.thread);
+        let (process, thread) = (self.caller.process()?, self.caller.thread);
         self.in_own_proc = true;
         match name {
             b"self" => self.turn_to(process.to_string().as_bytes()),

@@ -116,12 +116,31 @@ fn a_background_job_stays_bound_and_keeps_no_pipe_open() {
     assert_eq!(world.read("project/seen"), "");
 }
 
+/// The command itself ends at once, and so may never have needed a second thread.
+#[test]
+fn a_job_that_waits_in_a_call_keeps_no_other_waiting() {
+    let world = guarded();
+    super::prepare(&world, "mkfifo pipe");
+    let run = world.weave(&["exec", "--", "sh", "-c", "cat < pipe & echo through > pipe &"]);
+    assert_eq!((run.code, run.stdout.as_str()), (0, "through\n"), "{run:?}");
+}
+
+/// With no `#!`, libc copies all arguments to the small stack on which the command starts.
+#[test]
+fn a_bare_script_takes_many_arguments() {
+    let world = guarded();
+    world.write("project/count", "echo $#");
+    super::prepare(&world, "chmod +x count");
+    let run = world.weave(&[&["exec", "--", "./count"], &["a"; 12_000][..]].concat());
+    assert_eq!(run.stdout, "12000\n", "{}", run.stderr);
+}
+
 #[test]
 fn closed_streams_and_ignored_signals_are_inherited() {
     let world = guarded();
     let show = "[ -e /dev/fd/0 ] || echo closed; grep -E 'Sig(Ign|Blk)' /proc/self/status";
     let start = |with: &str| {
-        let line = format!(r#"trap '' HUP; exec {with} -c "$1" <&-"#);
+        let line = format!(r#"trap '' HUP TTOU; exec {with} -c "$1" <&-"#);
         Run::of(world.command("bash").args(["-c", &line, WEAVE, show]), "").stdout
     };
     assert_eq!(start(r#""$0" exec"#), start("bash"));
