@@ -49,8 +49,8 @@ fn main() -> io::Result<()> {
     }
     println!("cargo::rustc-cfg=static_start");
     println!("cargo::rustc-link-arg-bins=-Wl,--entry=weave_start");
-    // The code then lies at the same offset in the file as in memory, so whole 2 MiB pieces can be mapped.
-    println!("cargo::rustc-link-arg-bins=-Wl,-z,separate-code");
+    // The code then starts on a huge page, in the file and in memory, and takes few faults to map.
+    println!("cargo::rustc-link-arg-bins=-Wl,-z,separate-code,-z,max-page-size=0x200000");
     // A short list of the addresses to adjust spares each start half a megabyte of reading.
     if glibc_version().is_some_and(|version| version >= PACKED_RELOCATIONS_SINCE) {
         println!("cargo::rustc-link-arg-bins=-Wl,-z,pack-relative-relocs");

@@ -23,6 +23,8 @@ extern "C" fn main() -> std::ffi::c_int {
 #[unsafe(naked)]
 extern "C" fn weave_start() -> ! {
     std::arch::naked_asm!(
+        // The code before this then ends on a whole huge page.
+        ".balign 0x200000",
         // `_start` takes the stack and `rdx` from the kernel, so both are left as they are.
         "mov r8, rdx",
         // Code that has left the page cache comes back in large pieces, which are quicker to map.
