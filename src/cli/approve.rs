@@ -3,8 +3,6 @@
 use std::io::{self, IsTerminal};
 use std::time::Duration;
 
-use serde_json::json;
-
 use super::output::{self, BOLD, DIM, GOOD, Outcome, Status, WARN, say, short};
 use crate::classify;
 use crate::conversation;
@@ -19,13 +17,10 @@ pub(super) struct Args {
     /// Let the call pass every time until its conversation ends, not just once
     #[arg(long, requires = "id")]
     conversation: bool,
-    /// Print the list as JSON
-    #[arg(long, conflicts_with = "id")]
-    json: bool,
 }
 
 pub(super) fn run(args: Args, host: &Host) -> Outcome {
-    let Some(id) = args.id.map(|id| id.to_ascii_lowercase()) else { return list(host, args.json) };
+    let Some(id) = args.id.map(|id| id.to_ascii_lowercase()) else { return list(host) };
     if !io::stdin().is_terminal() || !io::stdout().is_terminal() {
         return Err("approval needs a terminal: run this command yourself, without pipes".into());
     }
@@ -75,7 +70,7 @@ fn age(ticket: &Ticket) -> humantime::FormattedDuration {
     humantime::format_duration(Duration::from_secs(rounded))
 }
 
-fn list(host: &Host, as_json: bool) -> Outcome {
+fn list(host: &Host) -> Outcome {
     const DAY: f64 = 24.0 * 3600.0;
     let (shelf, mut waiting) = (Shelf::<Ticket>::new(host, false), Vec::new());
     for id in shelf.keys()? {
@@ -88,17 +83,6 @@ fn list(host: &Host, as_json: bool) -> Outcome {
         }
     }
     waiting.sort_by(|(a, _), (b, _)| a.asked.total_cmp(&b.asked));
-    if as_json {
-        let entry = |(ticket, id): &(Ticket, String)| {
-            let Ticket { harness, tool, cwd, conversation, subject, .. } = ticket;
-            json!({
-                "id": id, "harness": harness, "tool": tool, "cwd": cwd,
-                "conversation": conversation, "subject": classify::mask(subject),
-            })
-        };
-        output::json(&json!({ "waiting": Vec::from_iter(waiting.iter().map(entry)) }))?;
-        return Ok(Status::Success);
-    }
     if waiting.is_empty() {
         say!("No call is waiting for approval.");
     }

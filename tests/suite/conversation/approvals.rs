@@ -38,8 +38,6 @@ fn an_approved_call_passes_once_in_its_directory() {
     let world = world(SHELL_ASKS);
     let id = id_in(&codex(&world, "make all"));
     assert!(world.weave(&["approve"]).stdout.contains(&format!("{id}  codex  Bash  make all")));
-    let listed = &world.weave(&["approve", "--json"]).json()["waiting"][0];
-    assert!(listed["id"] == *id && listed["subject"] == "make all", "{listed}");
     let shown = approve(&world, &id, "y\n");
     assert_eq!(shown.code, 0, "{shown:?}");
     assert!(shown.stdout.contains("| make all") && shown.stdout.contains("in ~/project"));
