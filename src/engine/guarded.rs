@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use crate::model::Decision;
 use crate::policyset::discovery::{FILE_NAME, HIDDEN_DIR, SYSTEM_DIR};
-use crate::policyset::{PathPattern, PathRule, PolicySet};
+use crate::policyset::{Exceptions, PathPattern, PathRule, PolicySet};
 use crate::system::{FileNames, Host, Os, own_binary};
 
 /// Globs of directories, and of the files in each. A directory is absolute as on Linux, starts with
@@ -178,5 +178,5 @@ fn glob(dir: &str, file: &str, host: &Host) -> Option<String> {
 }
 
 fn asking(pattern: PathPattern) -> PathRule {
-    PathRule { index: 0, decision: Decision::Ask, pattern, except: Default::default(), when: None }
+    PathRule { index: 0, decision: Decision::Ask, pattern, except: Exceptions::NONE, when: None }
 }

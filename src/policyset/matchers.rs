@@ -1,10 +1,10 @@
 //! From a policy to matchers. Each kind is compiled when a call first needs it.
 
 use std::cmp::Reverse;
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 use super::layer::Layer;
-use super::{CommandPattern, Glob, PathPattern, UrlPattern, vocabulary};
+use super::{CommandPattern, Exceptions, Glob, PathPattern, UrlPattern, vocabulary};
 use crate::model::{Decision, Op};
 use crate::policy::{Condition, FileRule, Rule, Section};
 
@@ -18,7 +18,7 @@ pub(crate) struct Matcher<P> {
     pub(crate) index: usize,
     pub(crate) decision: Decision,
     pub(crate) pattern: P,
-    pub(crate) except: Arc<[P]>,
+    pub(crate) except: Exceptions<P>,
     pub(crate) when: Option<Condition>,
 }
 
@@ -88,14 +88,20 @@ impl Layer {
             }
             _ => Some(self.restricted_path(&rule.subject.path)),
         };
-        let exception = |rule: &PathPattern, text: &str| rule.exception(text, &self.anchor);
+        let exceptions = |rule: &PathPattern, texts: Vec<String>| {
+            let (rule, anchor) = (rule.clone(), self.anchor.clone());
+            Exceptions::new(move || {
+                texts.iter().flat_map(|it| rule.exception(it, &anchor)).collect()
+            })
+        };
         let section = &self.policy.filesystem;
-        let mut matchers = compile(section, pattern, exception, PathPattern::excepts_like);
+        let mut matchers = compile(section, pattern, exceptions, PathPattern::excepts_like);
         for matcher in &mut matchers {
             let rule = section.as_ref().and_then(|section| section.rules.get(matcher.index));
             if rule.is_some_and(|rule| self.opens_the_home(rule)) {
                 let kept = NO_PROJECT_FILES.split(' ').map(|it| PathPattern::new(it, &self.anchor));
-                matcher.except = matcher.except.iter().cloned().chain(kept).collect();
+                let all = matcher.except.iter().cloned().chain(kept).collect();
+                matcher.except = Exceptions::new(|| all);
             }
         }
         matchers
@@ -103,36 +109,47 @@ impl Layer {
 
     /// [`Self::bad_urls`] gives those that are left out here.
     pub(crate) fn urls(&self) -> &[Matcher<UrlPattern>] {
-        let build = |text: &str| UrlPattern::new(text).ok();
+        fn build(text: &str) -> Option<UrlPattern> {
+            UrlPattern::new(text).ok()
+        }
         self.matchers.urls.get_or_init(|| {
             compile(
                 &self.policy.network,
                 |rule| build(&rule.subject.url),
-                |_, text| build(text),
+                |_, texts| {
+                    Exceptions::new(move || texts.iter().filter_map(|it| build(it)).collect())
+                },
                 |_, _| true,
             )
         })
     }
 
     pub(crate) fn names(&self) -> &[Matcher<Glob>] {
-        let build = |text: &str| Some(Glob::new(vocabulary::entry(text)));
+        fn build(text: &str) -> Glob {
+            Glob::new(vocabulary::entry(text))
+        }
         self.matchers.names.get_or_init(|| {
             compile(
                 &self.policy.capabilities,
-                |rule| build(&rule.subject),
-                |_, text| build(text),
+                |rule| Some(build(&rule.subject)),
+                |_, texts| Exceptions::new(move || texts.iter().map(|it| build(it)).collect()),
                 |_, _| true,
             )
         })
     }
 
     pub(crate) fn commands(&self) -> &[Matcher<CommandPattern>] {
-        let build = |text: &str| Some(CommandPattern::new(text, &self.anchor));
+        let exceptions = |_: &CommandPattern, texts: Vec<String>| {
+            let anchor = self.anchor.clone();
+            Exceptions::new(move || {
+                texts.iter().map(|it| CommandPattern::new(it, &anchor)).collect()
+            })
+        };
         self.matchers.commands.get_or_init(|| {
             compile(
                 &self.policy.commands,
-                |rule| build(&rule.subject),
-                |_, text| build(text),
+                |rule| Some(CommandPattern::new(&rule.subject, &self.anchor)),
+                exceptions,
                 |_, _| true,
             )
         })
@@ -148,10 +165,10 @@ impl Layer {
 }
 
 /// `alike` says whether the same exceptions mean the same to two patterns, which then share them.
-fn compile<T, P, E: IntoIterator<Item = P>>(
+fn compile<T, P: Clone>(
     section: &Option<Section<T>>,
     pattern: impl Fn(&Rule<T>) -> Option<P>,
-    exception: impl Fn(&P, &str) -> E,
+    exceptions: impl Fn(&P, Vec<String>) -> Exceptions<P>,
     alike: fn(&P, &P) -> bool,
 ) -> Vec<Matcher<P>> {
     let mut matchers: Vec<Matcher<P>> = Vec::new();
@@ -159,11 +176,11 @@ fn compile<T, P, E: IntoIterator<Item = P>>(
     for (index, rule) in section.iter().flat_map(|section| &section.rules).enumerate() {
         let Some(pattern) = pattern(rule) else { continue };
         let except = match matchers.last() {
-            _ if rule.except.is_empty() => Arc::default(),
+            _ if rule.except.is_empty() => Exceptions::NONE,
             Some(last) if rule.except == last_except && alike(&last.pattern, &pattern) => {
-                Arc::clone(&last.except)
+                last.except.clone()
             }
-            _ => rule.except.iter().flat_map(|text| exception(&pattern, text)).collect(),
+            _ => exceptions(&pattern, rule.except.clone()),
         };
         last_except = &rule.except;
         matchers.push(Matcher { index, decision: rule.decision, pattern, except, when: rule.when });

@@ -2,6 +2,7 @@
 
 pub(crate) mod command;
 pub(crate) mod discovery;
+mod exceptions;
 pub(crate) mod extends;
 mod glob;
 pub(crate) mod layer;
@@ -17,6 +18,7 @@ pub(crate) use layer::{Layer, Tier};
 pub(crate) use self::url::{Endpoint, UrlPattern};
 pub(crate) use command::{CommandPattern, Fit, Invocation};
 pub(crate) use discovery::PolicySet;
+pub(crate) use exceptions::Exceptions;
 pub(crate) use glob::Glob;
 pub(crate) use matchers::{Matcher, PathRule};
 pub(crate) use path_pattern::{Anchor, PathPattern};
