@@ -124,7 +124,7 @@ pub fn main() -> ExitCode {
 /// Like [`main`], with the exit status as a number.
 pub fn run() -> u8 {
     crate::system::platform::survive_failed_writes();
-    crate::system::platform::share_one_heap();
+    crate::system::platform::prepare_heap();
     if let Some(args) = hook::Args::from_installed_line() {
         hook::run(args, Host::current());
     }

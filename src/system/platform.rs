@@ -190,11 +190,16 @@ pub(crate) fn survive_failed_writes() {
     }
 }
 
-/// Keeps glibc from setting up a heap for each thread, which costs more than the thread does.
-pub(crate) fn share_one_heap() {
+/// Keeps glibc from setting up a heap for each thread, which costs more than the thread does. The
+/// pages that nearly every decision needs are brought in at once, and not by a fault each.
+pub(crate) fn prepare_heap() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    #[expect(unsafe_code, reason = "`mallopt` takes two numbers, and locks what it changes")]
+    #[expect(unsafe_code, reason = "neither call changes what any memory holds")]
     unsafe {
+        const USUAL_BYTES: usize = 96 << 10;
         libc::mallopt(libc::M_ARENA_MAX, 1);
+        let mut room = Vec::<u8>::with_capacity(USUAL_BYTES);
+        let first_page = room.as_mut_ptr().map_addr(|address| address & !0xfff);
+        libc::madvise(first_page.cast(), USUAL_BYTES, libc::MADV_POPULATE_WRITE);
     }
 }
