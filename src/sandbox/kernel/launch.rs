@@ -84,18 +84,15 @@ pub(super) fn supervise(
 }
 
 fn start<'s, 'a>(
-    mut command: Command,
+    command: Command,
     arbiter: &'a dyn Arbiter,
     blocked: Signals,
     serving: &'s Serving<'a>,
     scope: &'s Scope<'s, '_>,
 ) -> Result<Pid, Failure> {
-    let adopting = process::set_child_subreaper(Some(process::getpid()));
-    adopting.map_err(|error| lacking("adopting processes", error))?;
-    arbiter.prepare(&mut command).map_err(|error| lacking("a pipe", error))?;
     // The kernel allows one listener, so within a bound command the first supervisor goes on deciding.
     if sys::is_bound() {
-        return spawn(command, blocked, || Ok(()));
+        return spawn(command, arbiter, blocked, || Ok(()));
     }
     domains::enter_supervisor()?;
     let own = Identity::own().map_err(|error| lacking("capget", error))?;
@@ -120,7 +117,7 @@ fn start<'s, 'a>(
         }
     });
     server.map_err(|error| lacking("a new thread", error))?;
-    let child = spawn(command, blocked, || {
+    let child = spawn(command, arbiter, blocked, || {
         domains::enter_command()?;
         install(filter.wait(), &announce)
     })?;
@@ -134,9 +131,13 @@ fn start<'s, 'a>(
 /// Returns when the command's program has been loaded, or its process has ended.
 fn spawn(
     mut command: Command,
+    arbiter: &dyn Arbiter,
     blocked: Signals,
     bind: impl Fn() -> Result<(), Failure>,
 ) -> Result<Pid, Failure> {
+    let adopting = process::set_child_subreaper(Some(process::getpid()));
+    adopting.map_err(|error| lacking("adopting processes", error))?;
+    arbiter.prepare(&mut command).map_err(|error| lacking("a pipe", error))?;
     // Nobody can wait for children while their end is ignored.
     let ignored_children = sys::react(libc::SIGCHLD, Reaction::Default);
     let stack_bytes = CHILD_STACK_BYTES + command.get_args().len() * size_of::<usize>();

@@ -11,6 +11,8 @@ use rustix::stdio;
 
 use super::sys;
 
+const DESCRIPTORS: &str = "/proc/self/fd";
+
 /// Keeps pipes of ours from taking the numbers of streams that the caller closed.
 pub(super) fn fill_closed() -> io::Result<Vec<File>> {
     let mut placeholders = Vec::new();
@@ -25,8 +27,12 @@ pub(super) fn fill_closed() -> io::Result<Vec<File>> {
 
 /// Those beyond the three standard streams. This is called once.
 pub(super) fn inherited() -> io::Result<Vec<OwnedFd>> {
+    // Since Linux 6.2 the size is their number, which is quicker to learn than the list.
+    if rustix::fs::stat(DESCRIPTORS)?.st_size == 3 {
+        return Ok(Vec::new());
+    }
     let (mut room, mut inherited) = ([MaybeUninit::uninit(); 1024], Vec::new());
-    let mut entries = RawDir::new(File::open("/proc/self/fd")?, &mut room);
+    let mut entries = RawDir::new(File::open(DESCRIPTORS)?, &mut room);
     while let Some(entry) = entries.next() {
         if let Ok(fd) = entry?.file_name().to_string_lossy().parse()
             && fd > libc::STDERR_FILENO
