@@ -43,12 +43,16 @@ static GATE: LazyLock<Gate> = LazyLock::new(|| {
 static HOME: LazyLock<Home> = LazyLock::new(|| Home::new().expect("a throwaway home"));
 
 /// The files that weave reads to judge a command, each with commands that make it do so.
-const FILES: [(&str, &[&str]); 14] = [
+const FILES: [(&str, &[&str]); 18] = [
     ("Makefile", &["make", "make test A=b"]),
     ("justfile", &["just", "just test a"]),
     ("package.json", &["npm test", "pnpm -r run build a"]),
     ("composer.json", &["composer test"]),
-    ("pyproject.toml", &["poe test a"]),
+    ("pyproject.toml", &["poe test a", "pdm run test a", "hatch run test a"]),
+    ("Pipfile", &["pipenv run test a"]),
+    ("Taskfile.yml", &["task", "task test -- a"]),
+    ("mise.toml", &["mise run test a"]),
+    ("deno.json", &["deno task test a"]),
     ("a.sql", &["psql -f a.sql", "mysql app < a.sql"]),
     ("a.py", &["python3 a.py"]),
     ("a.js", &["node a.js"]),
