@@ -284,10 +284,7 @@ fn own_dir(path: &Path) -> Option<&Path> {
 }
 
 fn is_absent(error: &io::Error) -> bool {
-    matches!(
-        error.kind(),
-        io::ErrorKind::InvalidFilename | io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
-    )
+    files::is_absent(error) || error.kind() == io::ErrorKind::InvalidFilename
 }
 
 /// The entries of `dir` that have a policy's name in another letter case.
