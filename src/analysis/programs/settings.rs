@@ -16,6 +16,7 @@ spctl | --master-* --global-* --add --remove --disable --enable | /var/db/System
 tmutil | ^disable ^enable ^setdestination ^removedestination | /Library/Preferences/com.apple.TimeMachine.plist
 dscl | ?(-)create ?(-)append ?(-)merge ?(-)change ?(-)passwd ?(-)delete | /var/db/dslocal/nodes/Default
 dseditgroup | edit create delete | /var/db/dslocal/nodes/Default
+chsh | -s* --shell* | /etc/passwd
 tccutil | ^reset | ~/Library/Application Support/com.apple.TCC/TCC.db
 xcode-select | -s --switch -r --reset | /var/db/xcode_select_link
 socketfilterfw | --set* --add --remove --block* --unblock* | /Library/Preferences/com.apple.alf.plist

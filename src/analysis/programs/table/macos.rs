@@ -40,6 +40,6 @@ pub(super) const PROGRAMS: &[Entry] = &[
     ("sandbox-exec", || wrapper("f=read n= p= D=", 0).active()),
     ("taskpolicy", || wrapper("d= g= c= t= l= p=", 0)),
     ("lockf", || wrapper("t=", 1).active()),
-    ("security networksetup scutil systemsetup pmset spctl tmutil dscl dseditgroup tccutil xcode-select socketfilterfw pfctl",
+    ("security networksetup scutil systemsetup pmset spctl tmutil dscl dseditgroup chsh tccutil xcode-select socketfilterfw pfctl",
         || program("", &[]).style(Raw).then(settings::change)),
 ];
