@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use crate::model::Decision;
 use crate::policyset::discovery::{FILE_NAME, HIDDEN_DIR, SYSTEM_DIR};
-use crate::policyset::{Exceptions, PathPattern, PathRule, PolicySet};
+use crate::policyset::{Exceptions, Glob, PathPattern, PathRule, PolicySet};
 use crate::system::{FileNames, Host, Os, own_binary};
 
 /// Globs of directories, and of the files in each. A directory is absolute as on Linux, starts with
@@ -165,8 +165,7 @@ fn floats(dir: &str) -> bool {
 /// Whether `path` ends with the literal end of `glob`, in any letter case.
 fn ends_like(path: &str, glob: &str) -> bool {
     let mut theirs = path.bytes().rev();
-    let mut own = glob.bytes().rev().take_while(|byte| !matches!(byte, b'*' | b'?' | b'/'));
-    own.all(|byte| theirs.next().is_some_and(|their| their.eq_ignore_ascii_case(&byte)))
+    Glob::literal_end(glob).all(|own| theirs.next().is_some_and(|it| it.eq_ignore_ascii_case(&own)))
 }
 
 /// `None` if `dir` is a variable that is not set.

@@ -86,9 +86,12 @@ impl Glob {
     /// Whether `text` ends as a match would. Most texts fail at their last byte.
     pub(crate) fn ends_like(&self, text: &str) -> bool {
         let mut theirs = text.bytes().rev();
-        let mut own =
-            self.text.bytes().rev().take_while(|byte| !matches!(byte, b'*' | b'?' | b'/'));
-        own.all(|byte| theirs.next() == Some(byte))
+        Self::literal_end(&self.text).all(|byte| theirs.next() == Some(byte))
+    }
+
+    /// The bytes that every match of `pattern` ends with, last first.
+    pub(crate) fn literal_end(pattern: &str) -> impl Iterator<Item = u8> {
+        pattern.bytes().rev().take_while(|byte| !matches!(byte, b'*' | b'?' | b'/'))
     }
 
     /// Literal text that every match starts with.
