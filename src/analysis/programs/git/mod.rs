@@ -3,6 +3,7 @@
 mod aliases;
 mod branches;
 mod checks;
+mod logins;
 mod pathspec;
 mod readers;
 mod record;
@@ -79,8 +80,9 @@ const SUBCOMMANDS: &[Entry] = &[
     ("ls-remote", || program(FETCH, &[]).then(remotes::address)),
     ("pull", || command(FETCH, &[]).dry_run("dry-run").then(refs::merge)),
     ("clone", || command("b,branch= depth= o,origin= c,config= j,jobs= filter= reference= template= u,upload-pack=shell", &[]).then(remotes::clone)),
-    ("remote", || family("", &[("get-url show", || reader("", &[])),
-        ("add", || command("t= m= f,fetch", &[]).then(remotes::add))]).then(readers::listing)),
+    ("remote", || family("", &[("get-url show", || reader("", &[]).then(logins::print_addresses)),
+        ("set-url remove rm", || command("", &[]).then(logins::forget_address)),
+        ("add", || command("t= m= f,fetch", &[]).then(remotes::add))]).then(remotes::list)),
     ("config", || command("f,file= type= default=", &[]).then(settings::config)),
     ("credential credential-store credential-cache credential-osxkeychain credential-libsecret credential-manager \
         credential-wincred", || command("file=maybe timeout= socket=", &[]).then(remotes::credential)),

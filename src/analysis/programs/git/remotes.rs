@@ -1,6 +1,6 @@
 //! The git commands that reach another repository.
 
-use super::{branches, checks, record, refs, settings};
+use super::{branches, checks, logins, readers, record, refs, settings};
 use crate::analysis::programs::prelude::*;
 use crate::analysis::programs::{archives, remote};
 use crate::analysis::shell::Made;
@@ -82,6 +82,11 @@ pub(super) fn address(run: &mut Run, args: &Args) {
 pub(super) fn fetch(run: &mut Run, args: &Args) {
     address(run, args);
     record::steps(run, [vec![RefStep::Fetch.into()], refs::received(args)].concat());
+}
+
+pub(super) fn list(run: &mut Run, args: &Args) {
+    readers::listing(run, args);
+    logins::print_addresses(run, args);
 }
 
 pub(super) fn add(run: &mut Run, args: &Args) {

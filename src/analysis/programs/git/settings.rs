@@ -1,6 +1,6 @@
 //! Git's settings: on the command line, in the environment, and as `git config` stores them.
 
-use super::{aliases, branches, checks, pathspec, record, reflog};
+use super::{aliases, branches, checks, logins, pathspec, record, reflog};
 use crate::analysis::programs::prelude::*;
 use crate::system::git::RefStep;
 use crate::system::path;
@@ -160,8 +160,10 @@ pub(super) fn config(run: &mut Run, args: &Args) {
         None if args.has("system") => Some("/etc/gitconfig".into()),
         None => None,
     };
-    if let Some(file) = file {
-        run.use_as(if writes { Use::Edit } else { Use::Read }, &file);
+    match file {
+        Some(file) => run.use_as(if writes { Use::Edit } else { Use::Read }, &file),
+        None if !writes => logins::print_settings(run, args),
+        None => {}
     }
     run.role = if writes { Role::Other } else { Role::ReadOnly };
     if !writes || run.dry_run {
