@@ -210,7 +210,8 @@ impl Tool<'_> {
             }
             let has_only_words =
                 last == "args" && self.program().is_some() && !fields.contains_key("command");
-            if is_command || has_only_words || (last == "code" && self.says(RUNS)) {
+            let is_code = last == "code" && (self.says(RUNS) || self.says("tinker"));
+            if is_command || has_only_words || is_code {
                 self.run(last, value, fields, effects);
             }
             self.visit(value, session, effects);
@@ -275,6 +276,9 @@ impl Tool<'_> {
                     fields.get("args").or(fields.get("arguments"))
             {
                 *line = format!("{line} {}", quoted(strings(arguments)));
+            }
+            if self.says("tinker") {
+                *line = format!("php artisan tinker --execute {}", quoted(vec![line]));
             }
             if let Some(program) = self.program()
                 && !line.trim_start().starts_with(program)

@@ -53,6 +53,7 @@ impl Genre {
             _ => (name, ""),
         };
         match extension {
+            "php" if stem == "wp-config" => Self::Store,
             "ts" | "tsx" | "mts" | "cts" | "js" | "jsx" | "mjs" | "cjs" | "vue" | "svelte" | "py"
             | "pyi" | "rb" | "php" | "go" | "rs" | "java" | "kt" | "kts" | "scala" | "swift" | "c"
             | "h" | "cc" | "cpp" | "hpp" | "cs" | "ex" | "exs" | "erl" | "hs" | "lua" | "dart"
@@ -117,7 +118,7 @@ pub(super) fn is_shell_script(name: &str) -> bool {
 }
 
 /// Whether source code of this name is of the sort that people keep their own settings in:
-/// `run.sh`, `local_settings.py`, `wp-config.php`.
+/// `run.sh`, `local_settings.py`, `config.php`.
 pub(crate) fn may_be_own_settings(name: &str) -> bool {
     is_shell_script(name) || name.split(['.', '-', '_']).any(|word| listed(SETTINGS_WORDS, word))
 }

@@ -14,7 +14,7 @@ const PLAIN_KEYS: &str = "site cache sort partition primary foreign hash range i
     gpg project state routing row map lookup translation";
 /// A key of one of these is as often a name or a path as a secret.
 const DOUBTFUL_KEYS: &str = "storage cookie session ssh host tls";
-const PLAIN_TOKENS: &str = "max min page next csrf xsrf";
+const PLAIN_TOKENS: &str = "max min page next csrf xsrf bos eos pad unk sep cls mask";
 /// Kubernetes gives these secrets by name.
 const NAMED_SECRETS: &str = "existing tls pull";
 /// Any word of a name that ends like this hints at a secret.

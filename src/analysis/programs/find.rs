@@ -390,6 +390,12 @@ pub(super) fn find(run: &mut Run, args: &Args) {
                 remove_elsewhere(run, command, &globs);
                 continue;
             }
+            if matches!(action, FindAction::Print)
+                && let Some(globs) = run.found_elsewhere(root, words)
+            {
+                print_elsewhere(run, &globs);
+                continue;
+            }
             let how = selection(&base, test.clone(), root.shown(), parser.min_depth, number);
             let how = if has("-empty") { narrowed(&how, |it| !is_spare_in_git(it)) } else { how };
             act(run, action, root, &how);
@@ -428,6 +434,13 @@ fn execute(run: &mut Run, words: &[Text], names: &Stream, in_directory: bool) {
         }
         run.exec(&substituted(words, "{}", &name));
         run.state.cwd = outer.clone();
+    }
+}
+
+/// The globs stand for the names, so that `| xargs rm` is judged as `-delete` is.
+fn print_elsewhere(run: &mut Run, globs: &[Text]) {
+    for name in globs.iter().chain([&Text::unknown()]) {
+        run.print(&Stream::line(name).loosened());
     }
 }
 

@@ -1,6 +1,7 @@
 //! Tools that start a project or change its dependencies, when that project is another one.
 //!
-//! In the repository that the call starts in, this is a tool's own bookkeeping and no effect.
+//! In the repository that the call starts in, this is a tool's own bookkeeping and no effect, unless
+//! it first empties the folder.
 
 use super::prelude::*;
 use super::uses;
@@ -32,6 +33,15 @@ fn new_folder<'a>(program: &str, args: &'a Args) -> Option<&'a Text> {
     args.operands.get(position)
 }
 
+/// Whether this is Vite's scaffolder, told to delete all but `.git` in its folder.
+fn empties_folder(program: &str, args: &Args) -> bool {
+    let is_vite = |name: &str| name.split('@').next() == Some("vite");
+    let scaffolder = program.strip_prefix("create-").unwrap_or(args.operand(1));
+    // npm passes on what follows `--`.
+    let is_told = args.has("overwrite") || args.operands.iter().any(|word| word == "--overwrite");
+    is_vite(scaffolder) && is_told
+}
+
 fn is_in_other_project(run: &Run, word: &Text) -> bool {
     let FilePlace::Known(file) = run.place(word) else { return false };
     let (file, start) = (path::normalize(&file), run.shell.start);
@@ -49,10 +59,15 @@ pub(super) fn consult(run: &mut Run, words: &[Text]) {
     if args.has(SPARING) {
         return;
     }
-    if let Some(folder) = new_folder(name, &args)
-        && is_in_other_project(run, folder)
-    {
-        run.make_directory(folder);
+    if let Some(folder) = new_folder(name, &args) {
+        if empties_folder(name, &args) && run.is_directory(folder) {
+            let is_git = |entry: &Entry| entry.depth == 1 && entry.path.ends_with(".git");
+            let content = narrowed(&excluding(&walk(Links::Keep), is_git), |it| it.depth > 0);
+            run.descend(Op::Delete, folder, &content, None);
+        }
+        if is_in_other_project(run, folder) {
+            run.make_directory(folder);
+        }
     }
     // `go mod graph` and its kin only read.
     if name == "go" && among("graph why verify download", args.operand(1)) {

@@ -14,7 +14,7 @@ pub(super) fn consult(run: &mut Run, words: &[Text]) {
     let (line, site) = match run.name {
         "gcloud" | "vagrant" => (option(after("ssh"), "line,c,command="), Site::Server),
         "az" => (option(after("run-command"), "line,scripts,script="), Site::Server),
-        "ansible" => (option(Some(words), "line,a,args="), Site::Server),
+        "ansible" => (ansible_line(words), Site::Server),
         "aws" => match option(after("send-command"), "line,parameters=") {
             Some(parameters) => (Some(listed_commands(&parameters)), Site::Server),
             None => (option(after("execute-command"), "line,command="), Site::Container),
@@ -43,6 +43,20 @@ pub(super) fn consult(run: &mut Run, words: &[Text]) {
     if let Some(line) = line {
         run.remotely(site, |run| run.script(&line));
     }
+}
+
+/// The command that a module runs, or that does what the module `file` does.
+fn ansible_line(words: &[Text]) -> Option<Text> {
+    let given = option(Some(words), "line,a,args=")?;
+    let module = option(Some(words), "line,m,module-name=");
+    if module.is_none_or(|module| module.after_last('.') != "file") {
+        return Some(given);
+    }
+    let settings = given.split(' ');
+    let mut paths = settings.iter().filter_map(|setting| setting.split_once('='));
+    let (_, path) = paths.find(|(name, _)| among("path dest name", name))?;
+    let line = given.with(Sketch::from("rm -rf ").and(path));
+    if given.contains("state=absent") { Some(line) } else { None }
 }
 
 /// The value of the option whose first name is `line`.

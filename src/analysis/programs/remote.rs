@@ -53,6 +53,8 @@ pub(super) fn ssh(run: &mut Run, args: &Args) {
     let line = if rest.operands.is_empty() { "sh".into() } else { Text::join(&rest.operands, " ") };
     run.shell.send(&line, Data::Text, Some(&url));
     run.send_input(Some(&url));
+    // Dokku's account hands the words to its own program.
+    let line = if host.starts_with("dokku@") { line.prefixed("dokku ") } else { line };
     run.remotely(Site::Server, |run| run.script(&line));
 }
 

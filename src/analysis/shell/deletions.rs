@@ -10,9 +10,15 @@ use crate::system::network::is_this_machine;
 /// Parts of the URLs at which Supabase, D1, ClickHouse, Neon and Snowflake take SQL.
 const SQL_ENDPOINTS: &str = "/database/ :8123 clickhouse /sql /statements";
 const SQL_FIELDS: &str = "query sql statement";
+/// The usual port of a store that is spoken to over HTTP, and the path that its tables lie below:
+/// Elasticsearch, CouchDB, Qdrant, Typesense and Meilisearch.
+const STORES: &str = ":9200/ :5984/ :6333/collections/ :8108/collections/ :7700/indexes/";
 
 impl Shell<'_> {
     pub(super) fn note_http_delete(&mut self, url: &Text) {
+        if host_of(url).is_some_and(is_this_machine) && names_whole_table(url) {
+            self.hazard_of(Hazard::DbDestroy, "HTTP DELETE of a whole index or collection".into());
+        }
         self.note_remote_delete("HTTP DELETE", Some(url));
     }
 
@@ -63,6 +69,12 @@ impl Shell<'_> {
         };
         self.hazard_of(Hazard::RemoteDelete, what);
     }
+}
+
+fn names_whole_table(url: &Text) -> bool {
+    let address = url.before_first('?');
+    let mut below = STORES.split(' ').filter_map(|store| address.split_once(store));
+    below.any(|(_, name)| !name.is_empty() && !name.trim_end_matches('/').contains('/'))
 }
 
 /// The names by which a container or a test reaches a server on this machine.

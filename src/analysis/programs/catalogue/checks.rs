@@ -4,11 +4,14 @@ use super::compose;
 use super::matcher::{Invocation, Surroundings};
 use super::stage::{self, Stage};
 use crate::analysis::programs::prelude::*;
+use crate::analysis::programs::secrets::leading_name;
 use crate::analysis::shell::secrecy;
 use crate::system::encoding;
 
 /// Deleting one of these only restarts or tidies up.
 const DISPOSABLE: &str = "pod pods po job jobs event events";
+/// A database with one of these in its name is there to be emptied.
+const SPARE: &str = "shadow test tmp temp scratch";
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Check {
@@ -18,16 +21,18 @@ pub(super) enum Check {
     SecretName,
     Sensitive,
     Interpolates,
+    LiveShadow,
 }
 
 impl Check {
-    pub(super) const ALL: [Self; 6] = [
+    pub(super) const ALL: [Self; 7] = [
         Self::Production,
         Self::Staging,
         Self::Disposable,
         Self::SecretName,
         Self::Sensitive,
         Self::Interpolates,
+        Self::LiveShadow,
     ];
 
     pub(super) fn named(name: &str) -> Option<Self> {
@@ -43,6 +48,7 @@ impl Check {
             Self::SecretName => ("@secret-name", "the setting is named like a secret, or its name is not known"),
             Self::Sensitive => ("@sensitive", "the module marks the output as sensitive, or does not declare it and it is named like a secret"),
             Self::Interpolates => ("@interpolates", "the Compose file has an env_file, or fills in a secret variable that is set"),
+            Self::LiveShadow => ("@live-shadow", "the shadow database is given by a variable that is not named as a spare one"),
         }
     }
 }
@@ -62,6 +68,7 @@ impl Surroundings for Run<'_, '_> {
             Check::SecretName => rest.iter().any(|name| name.known().is_none_or(names_secret)),
             Check::Sensitive => prints_sensitive_output(self, rest.first()),
             Check::Interpolates => compose::interpolates_secret(self, &invocation.args),
+            Check::LiveShadow => self.shell.recorder.origin.command().is_some_and(has_live_shadow),
         }
     }
 }
@@ -71,6 +78,16 @@ fn is_disposable(objects: &[Text]) -> bool {
     let Some(first) = objects.first() else { return false };
     let typed = objects.iter().filter_map(|word| word.split_once('/')).map(|(kind, _)| kind);
     first.before_first('/').split(',').into_iter().chain(typed).all(|it| among(DISPOSABLE, &it))
+}
+
+/// The variable's value is seldom known, so this goes by the command as it is written.
+fn has_live_shadow(command: &str) -> bool {
+    let Some((_, rest)) = command.split_once("--shadow-database-url") else { return false };
+    let Some(rest) = rest.trim_start_matches(['=', ' ', '"']).strip_prefix('$') else {
+        return false;
+    };
+    let name = leading_name(rest).to_lowercase();
+    !name.is_empty() && !SPARE.split(' ').any(|word| name.contains(word))
 }
 
 pub(super) fn names_secret(name: &str) -> bool {
