@@ -126,7 +126,7 @@ fn links_lead_somewhere() {
                 fs::read_to_string(&target)
                     .unwrap()
                     .to_lowercase()
-                    .replace('\'', "")
+                    .replace(['\'', ','], "")
                     .replace('-', " ")
                     .contains(&heading)
             };
