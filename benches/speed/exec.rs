@@ -8,9 +8,9 @@ use std::time::Duration;
 use crate::timer::{median, once};
 use crate::world::{Run, WEAVE, World};
 
-const WRAPPERS: [&[&str]; 3] = [&[], BUBBLEWRAP, &[WEAVE, "exec", "--"]];
-/// With a plain `--bind`, which costs no less, a build cannot open `/dev/null`.
-const BUBBLEWRAP: &[&str] = &["bwrap", "--dev-bind", "/", "/"];
+const BIND: &[&str] = &["bwrap", "--bind", "/", "/"];
+/// With a plain `--bind`, a build cannot open `/dev/null`.
+const BIND_DEVICES: &[&str] = &["bwrap", "--dev-bind", "/", "/"];
 const CRATES: usize = 8;
 const FUNCTIONS: usize = 20;
 
@@ -23,17 +23,17 @@ pub fn report() {
     // The large repository comes last, since writing it back to the disk disturbs what follows.
     let world = World::furnished().with_var("PATH", search_path);
     assert_eq!(world.weave(&["policy", "init"]).code, 0);
-    compare(&world, "true", "true", 501, || ());
+    compare(&world, "true", BIND, "true", 1001, || ());
 
     world.write(".cargo/config.toml", "");
     write_workspace(&world);
     let clean = || drop(fs::remove_dir_all(world.project.join("crates/target")));
     let build = "cargo build -q --offline --manifest-path crates/Cargo.toml";
-    compare(&world, "a clean cargo build", build, 11, clean);
+    compare(&world, "a clean cargo build", BIND_DEVICES, build, 11, clean);
 
     let world = crate::scale::repository();
-    compare(&world, "find, 50,000 files", "find packages -name f4242.ts", 11, || ());
-    compare(&world, "grep -r, 50,000 files", "grep -r a4242 packages", 11, || ());
+    compare(&world, "find, 50,000 files", BIND, "find packages -name f4242.ts", 11, || ());
+    compare(&world, "grep -r, 50,000 files", BIND, "grep -r a4242 packages", 11, || ());
 }
 
 fn path() -> [&'static Path; 4] {
@@ -46,13 +46,21 @@ fn installed(program: &str) -> Option<PathBuf> {
 }
 
 /// The wrappers take turns, so that a change in the machine's load meets them all.
-fn compare(world: &World, label: &str, line: &str, rounds: usize, prepare: impl Fn()) {
-    let has_bubblewrap = installed("bwrap").is_some()
-        && Run::of(&mut command(world, BUBBLEWRAP, "true"), "").code == 0;
-    let mut samples = WRAPPERS.map(|_| Vec::new());
+fn compare(
+    world: &World,
+    label: &str,
+    bwrap: &[&str],
+    line: &str,
+    rounds: usize,
+    prepare: impl Fn(),
+) {
+    let has_bubblewrap =
+        installed("bwrap").is_some() && Run::of(&mut command(world, bwrap, "true"), "").code == 0;
+    let wrappers: [&[&str]; 3] = [&[], bwrap, &[WEAVE, "exec", "--"]];
+    let mut samples = wrappers.map(|_| Vec::new());
     for _ in 0..rounds {
-        for (wrapper, samples) in WRAPPERS.into_iter().zip(&mut samples) {
-            if wrapper != BUBBLEWRAP || has_bubblewrap {
+        for (wrapper, samples) in wrappers.into_iter().zip(&mut samples) {
+            if wrapper != bwrap || has_bubblewrap {
                 prepare();
                 samples.push(time(command(world, wrapper, line)));
             }

@@ -8,10 +8,10 @@ use std::process::Command;
 use itertools::Itertools;
 
 use super::{dry_run, output};
-use crate::confine::{self, Ending, Launch};
+use crate::confine::{self, Launch};
 use crate::gate::Gate;
-use crate::sandbox::{self, Failure};
-use crate::system::{Host, escape, escape_lines, lookup};
+use crate::sandbox::{self, Failure, Pending};
+use crate::system::{Host, escape, escape_lines, lookup, platform};
 
 /// As `env` and `timeout` have them.
 pub(super) const CANNOT_BIND: u8 = 125;
@@ -81,26 +81,35 @@ pub(super) fn run(args: Args, host: &Host) -> u8 {
         ));
         return CANNOT_BIND;
     }
-    let gate = Gate::discover(host, project, policy.as_deref());
-    if let Some(unread) = gate.problems().iter().find(|it| it.broken && it.line.is_none()) {
-        output::error(format!("nothing was run: {}", escape(&unread.to_string())));
-        return CANNOT_BIND;
-    }
-    dry_run::warn_of_problems(&gate);
-    let is_approved = !args.unattended;
-    launch(&gate, Launch { line: &line, command, cwd: &cwd, is_approved, harness_files: &[] })
+    supervised(command, |command| {
+        let gate = Gate::discover(host, project, policy.as_deref());
+        if let Some(unread) = gate.problems().iter().find(|it| it.broken && it.line.is_none()) {
+            output::error(format!("nothing was run: {}", escape(&unread.to_string())));
+            return CANNOT_BIND;
+        }
+        dry_run::warn_of_problems(&gate);
+        let is_approved = !args.unattended;
+        launch(&gate, Launch { line: &line, command, cwd: &cwd, is_approved, harness_files: &[] })
+    })
 }
 
+/// Returns only if the command is denied.
 pub(super) fn launch(gate: &Gate, launch: Launch) -> u8 {
-    let program = launch.command.get_program().to_string_lossy().into_owned();
-    match confine::run(gate, launch) {
-        // Freeing the policies would only keep the caller waiting.
-        Ok(Ending::Ran(status)) => std::process::exit(sandbox::exit_code(status).into()),
-        Ok(Ending::Denied(reason)) => {
-            // If this fails, there is nobody left to tell.
-            let _ = writeln!(io::stderr(), "{}", escape_lines(&reason));
-            MAY_NOT_RUN
-        }
+    let reason = confine::run(gate, launch);
+    // If this fails, there is nobody left to tell.
+    let _ = writeln!(io::stderr(), "{}", escape_lines(&reason));
+    MAY_NOT_RUN
+}
+
+/// The exit status of the command, or the one that `judge` returns in place of starting it.
+pub(super) fn supervised(command: Command, judge: impl FnOnce(Pending) -> u8) -> u8 {
+    let program = command.get_program().to_string_lossy().into_owned();
+    let outcome = sandbox::run(command, |command| {
+        platform::prepare_heap();
+        judge(command)
+    });
+    match outcome {
+        Ok(status) => sandbox::exit_code(status),
         Err(Failure::NotStarted(error)) => not_started(&program, &error),
         Err(Failure::Unsupported(cause)) => {
             output::error(format!("nothing was run, since it cannot be bound here: {cause}"));

@@ -124,8 +124,8 @@ pub fn main() -> ExitCode {
 /// Like [`main`], with the exit status as a number.
 pub fn run() -> u8 {
     crate::system::platform::survive_failed_writes();
-    crate::system::platform::prepare_heap();
     if let Some(args) = hook::Args::from_installed_line() {
+        crate::system::platform::prepare_heap();
         hook::run(args, Host::current());
     }
     let (host, words) = (Host::current(), Vec::from_iter(std::env::args_os()));

@@ -52,13 +52,12 @@ fn call(
 ) -> u8 {
     let Some(cwd) = exec::current_dir() else { return exec::CANNOT_BIND };
     let project = project.as_ref().unwrap_or(&cwd);
-    let host = dotenv::screened(host, harness, project);
-    let gate = Gate::discover_unless_disabled(&host, project, None);
-    let harness_files = Vec::from_iter(files.iter().map(|file| path::resolve(file)));
-    exec::launch(
-        &gate,
-        Launch { line, command, cwd: &cwd, is_approved: true, harness_files: &harness_files },
-    )
+    exec::supervised(command, |command| {
+        let host = dotenv::screened(host, harness, project);
+        let gate = Gate::discover_unless_disabled(&host, project, None);
+        let harness_files = &Vec::from_iter(files.iter().map(|file| path::resolve(file)));
+        exec::launch(&gate, Launch { line, command, cwd: &cwd, is_approved: true, harness_files })
+    })
 }
 
 /// Claude Code tells only its hooks. The current directory will not do, since the model picks it.

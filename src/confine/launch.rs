@@ -1,16 +1,15 @@
 //! Judges a command, and runs it bound by the same policies.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitStatus};
 
 use crate::gate::Gate;
-use crate::sandbox::{self, Failure};
+use crate::sandbox::Pending;
 
 /// A command to run, and what it says of itself.
 pub(crate) struct Launch<'a> {
     /// The shell line that is judged.
     pub(crate) line: &'a str,
-    pub(crate) command: Command,
+    pub(crate) command: Pending<'a>,
     pub(crate) cwd: &'a Path,
     /// The user has typed it, or the hook has asked them about whatever in it needs approval.
     pub(crate) is_approved: bool,
@@ -18,14 +17,9 @@ pub(crate) struct Launch<'a> {
     pub(crate) harness_files: &'a [PathBuf],
 }
 
-pub(crate) enum Ending {
-    Ran(ExitStatus),
-    /// Nothing ran, for this reason.
-    Denied(String),
-}
-
+/// Returns only if the command is denied, with the reason.
 #[cfg(unix)]
-pub(crate) fn run(gate: &Gate, launch: Launch) -> Result<Ending, Failure> {
+pub(crate) fn run(gate: &Gate, launch: Launch) -> String {
     use super::arbiter::PolicyArbiter;
     use super::refusals::Refusals;
     use crate::model::{Call, Decision};
@@ -37,15 +31,13 @@ pub(crate) fn run(gate: &Gate, launch: Launch) -> Result<Ending, Failure> {
         if let Err(error) = refusals.log(&call.tool, launch.line, bounds.verdict.deciding()) {
             reason += &format!("\nweave: this was not logged: {error}");
         }
-        return Ok(Ending::Denied(reason));
+        return reason;
     }
-    // After a fork, freeing memory would copy each page of it.
-    let arbiter = Box::leak(Box::new(PolicyArbiter::new(gate, bounds, &launch, refusals)));
-    sandbox::run(launch.command, arbiter).map(Ending::Ran)
+    let arbiter = PolicyArbiter::new(gate, bounds, &launch, refusals);
+    launch.command.start(&arbiter)
 }
 
 #[cfg(not(unix))]
-pub(crate) fn run(_: &Gate, _: Launch) -> Result<Ending, Failure> {
-    sandbox::check()?;
-    Err(Failure::Unsupported("it needs Linux".to_owned()))
+pub(crate) fn run(_: &Gate, _: Launch) -> String {
+    "it needs Linux".to_owned()
 }

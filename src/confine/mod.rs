@@ -12,4 +12,4 @@ mod output;
 #[cfg(unix)]
 mod refusals;
 
-pub(crate) use launch::{Ending, Launch, run};
+pub(crate) use launch::{Launch, run};

@@ -13,4 +13,4 @@ pub(crate) use access::{
 };
 #[cfg(fuzzing)]
 pub(crate) use kernel::fuzz;
-pub(crate) use kernel::{check, exit_code, is_bound, run};
+pub(crate) use kernel::{Pending, check, exit_code, is_bound, run};

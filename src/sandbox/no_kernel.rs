@@ -1,5 +1,6 @@
 //! What stands in for `kernel/` on the systems where no command can be bound.
 
+use std::convert::Infallible;
 use std::ffi::OsString;
 use std::io;
 use std::path::PathBuf;
@@ -18,7 +19,16 @@ pub(crate) fn check() -> Result<(), Failure> {
     Err(unsupported())
 }
 
-pub(crate) fn run(_: Command, _: &dyn Arbiter) -> Result<ExitStatus, Failure> {
+/// No command gets this far.
+pub(crate) struct Pending<'a>(&'a Infallible);
+
+impl Pending<'_> {
+    pub(crate) fn start(self, _: &dyn Arbiter) -> ! {
+        match *self.0 {}
+    }
+}
+
+pub(crate) fn run(_: Command, _: impl FnOnce(Pending) -> u8) -> Result<ExitStatus, Failure> {
     Err(unsupported())
 }
 

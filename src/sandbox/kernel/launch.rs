@@ -15,7 +15,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::{Errno, retry_on_intr};
 use rustix::process::{self, Pid, PidfdFlags, PidfdGetfdFlags, WaitOptions};
 
-use super::foreground::write_report;
+use super::foreground::{report_start, write_report};
 use super::identity::Identity;
 use super::supervisor::Supervisor;
 use super::sys::{self, Listener, Reaction, Signals};
@@ -49,12 +49,23 @@ pub(super) struct Foreground {
 /// Set by the first thread that takes calls, or to the reason why it cannot.
 type Serving<'a> = OnceLock<Result<Supervisor<'a>, Failure>>;
 
-pub(super) fn supervise(
-    command: Command,
-    inherited: Vec<OwnedFd>,
-    arbiter: &dyn Arbiter,
-    foreground: Foreground,
-) -> ! {
+/// A command that has its supervisor's process, and waits for a verdict there.
+pub(crate) struct Pending<'a> {
+    pub(super) command: Command,
+    pub(super) inherited: Vec<OwnedFd>,
+    pub(super) foreground: &'a Foreground,
+}
+
+impl Pending<'_> {
+    pub(crate) fn start(self, arbiter: &dyn Arbiter) -> ! {
+        if report_start(&self.foreground.report).is_err() {
+            sys::exit(1)
+        }
+        supervise(self, arbiter)
+    }
+}
+
+fn supervise(Pending { command, inherited, foreground }: Pending, arbiter: &dyn Arbiter) -> ! {
     // A thread that unwound would leave a call unanswered for ever.
     let describe = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
@@ -202,12 +213,12 @@ fn killed_early() -> Failure {
 fn see_through(
     command: Pid,
     arbiter: &dyn Arbiter,
-    foreground: Foreground,
+    foreground: &Foreground,
     start_threads: impl FnOnce(),
 ) -> ! {
     let threads = LazyCell::new(start_threads);
     let goes_on = || *LazyCell::force(&threads);
-    let outcome = follow(command, &foreground, goes_on).map_err(|error| lacking("signalfd", error));
+    let outcome = follow(command, foreground, goes_on).map_err(|error| lacking("signalfd", error));
     let report = || {
         streams::release_errors();
         let _ = process::chdir("/");

@@ -37,6 +37,7 @@ use std::io;
 #[cfg(fuzzing)]
 pub(crate) use dns::fuzz;
 pub(crate) use foreground::{exit_code, run};
+pub(crate) use launch::Pending;
 pub(crate) use sys::is_bound;
 
 use super::Failure;

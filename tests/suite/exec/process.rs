@@ -164,3 +164,62 @@ fn a_stream_ends_when_the_command_closes_it() {
     assert_eq!((all.as_str(), job.child.try_wait().unwrap()), ("one\n", None));
     job.child.wait().unwrap();
 }
+
+/// weave is held back, so it meets the signal and the end of the command at once.
+#[test]
+fn the_status_counts_and_not_a_signal_that_the_command_handled() {
+    let world = guarded();
+    let mut job = Job::start(&world, "trap 'exit 3' INT; echo $PPID; while :; do sleep 0.1; done");
+    let supervisor = job.line();
+    kill_process(job.pid(), Signal::STOP).unwrap();
+    waitpid(Some(job.pid()), WaitOptions::UNTRACED).unwrap();
+    kill_process_group(job.pid(), Signal::INT).unwrap();
+    wait_until(|| has_ended(&supervisor));
+    kill_process(job.pid(), Signal::CONT).unwrap();
+    assert_eq!(job.child.wait().unwrap().code(), Some(3));
+}
+
+/// Starts a command whose verdict waits for a git that says its parent's id and then waits in turn.
+fn being_judged(signals: &str) -> (World, Child, String) {
+    let world = super::coding();
+    let git = "#!/bin/sh
+[ -e ~/asked ] && exit 1
+exec 3<> ~/go
+echo $PPID > ~/asked
+read -r _ <&3
+exit 1";
+    world.write("bin/git", git);
+    super::prepare(&world, "chmod +x ~/bin/git; mkfifo ~/go");
+    let path = format!("PATH={}:/usr/bin:/bin", world.home.join("bin").display());
+    let mut command = world.command("env");
+    command.args([signals, &path, WEAVE, "exec", "-c", "touch ran; git stash drop; exit 7"]);
+    let child = command.stdin(Stdio::null()).process_group(0).spawn().unwrap();
+    wait_until(|| world.home.join("asked").exists() && world.read("asked").ends_with('\n'));
+    let supervisor = world.read("asked").trim().to_owned();
+    (world, child, supervisor)
+}
+
+#[rstest]
+fn a_signal_before_the_verdict_runs_nothing(
+    #[values(kill_process, kill_process_group)] send: fn(Pid, Signal) -> rustix::io::Result<()>,
+    #[values(Signal::INT, Signal::TERM)] signal: Signal,
+) {
+    let (world, mut child, supervisor) = being_judged("--default-signal");
+    send(Pid::from_child(&child), signal).unwrap();
+    assert_eq!(child.wait().unwrap().signal(), Some(signal.as_raw()));
+    // Opened for both, it does not wait for a reader that the signal has ended.
+    super::prepare(&world, "echo 1<> ~/go");
+    wait_until(|| has_ended(&supervisor));
+    assert!(!world.project.join("ran").exists());
+}
+
+#[rstest]
+fn an_ignored_signal_before_the_verdict_changes_nothing(
+    #[values(Signal::HUP, Signal::WINCH)] signal: Signal,
+) {
+    let (world, mut child, _) = being_judged("--ignore-signal=HUP");
+    kill_process(Pid::from_child(&child), signal).unwrap();
+    super::prepare(&world, "echo 1<> ~/go");
+    assert_eq!(child.wait().unwrap().code(), Some(7));
+    assert!(world.project.join("ran").exists());
+}
