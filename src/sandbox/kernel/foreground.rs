@@ -96,8 +96,10 @@ fn await_report(
                 continue;
             }
             if !has_started {
+                // For a moment, the caller's own mask and dispositions decide what it does.
                 sys::signal_process(getpid(), signal);
-                blocked.block_exactly().block_exactly();
+                let all = blocked.block_exactly();
+                all.block_exactly();
             } else if sender != Some(supervisor) {
                 // If the supervisor no longer listens, its report is on the way.
                 let _ = to.write_all(&[signal as u8]);
