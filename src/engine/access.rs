@@ -142,6 +142,19 @@ impl<'a> AccessJudge<'a> {
         })
     }
 
+    /// Whether each policy lets something below this directory be written.
+    pub(crate) fn leads_to_writable(&self, dir: &Path) -> bool {
+        self.judging(Some(dir), |judge| {
+            let files = FileJudge::new(judge, Op::Write, Certainty::Certain);
+            let is_below =
+                |rule: &PathRule| rule.always_allows() && rule.pattern.really_lies_in(dir);
+            let lets = |layer: &&Layer| {
+                !files.default_could_stop(layer) || files.rules(layer).iter().any(is_below)
+            };
+            judge.layers.iter().all(lets)
+        })
+    }
+
     /// Whether a policy that has been read so far has a rule with `when: revealed`.
     pub(crate) fn knows_secrets(&self) -> bool {
         self.any_layer(|_, layer| secret_rules(layer).next().is_some())

@@ -230,6 +230,11 @@ impl PathPattern {
         self.base.starts_with(dir)
     }
 
+    /// The same for a directory that is given by its real path.
+    pub(crate) fn really_lies_in(&self, dir: &Path) -> bool {
+        self.volume.real_base(&self.base).starts_with(dir)
+    }
+
     /// Whether it matches the directory and all below it.
     pub(crate) fn takes_all_of(&self, dir: &PathKey) -> bool {
         self.rest.text().ends_with("**") && self.matches_key(dir)

@@ -199,11 +199,11 @@ impl<'a> PolicyArbiter<'a> {
         if essentials.include(op, file) || self.harness_files.iter().any(|own| own == file) {
             return Leave::FromDefaults;
         }
+        // On its first run a client makes the directory that holds its caches.
+        let holds_caches =
+            || self.logins().keeps_something_in(file) || self.judge.leads_to_writable(file);
         match self.git.leave(attempt) {
-            // On its first run a client makes the directory that holds its caches.
-            Leave::None if attempt.makes_dir() && self.logins().keeps_something_in(file) => {
-                Leave::FromDefaults
-            }
+            Leave::None if attempt.makes_dir() && holds_caches() => Leave::FromDefaults,
             Leave::None if self.shown.is_in_new_dir(file) || self.logins().keeps(file) => {
                 Leave::FromDefaults
             }

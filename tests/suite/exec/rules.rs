@@ -139,6 +139,9 @@ fn a_secret_outside_opens_for_a_command_that_needs_it(
 #[case::out_from_under_the_rule("mv .env notes", false)]
 #[case::a_second_name("ln .env notes", false)]
 #[case::the_lock_of_cargo("touch ~/.cargo/.package-cache", true)]
+#[case::a_first_cache("mkdir -p ~/go/pkg/mod ~/.local/share/pnpm/store/v3", true)]
+#[case::beside_a_first_cache("mkdir ~/go && mkdir ~/go/bin", false)]
+#[case::a_link_above_a_cache("ln -s ~/notes ~/go", false)]
 #[case::the_undo_store("cat ~/.local/state/weave/undo/a", false)]
 fn under_the_default_policy(#[case] line: &str, #[case] passes: bool) {
     let world = coding();
@@ -146,6 +149,15 @@ fn under_the_default_policy(#[case] line: &str, #[case] passes: bool) {
     world.write(".local/state/weave/undo/a", "");
     let run = hidden(&world, line);
     assert_eq!(run.code == 0, passes, "{run:?}");
+}
+
+#[rstest]
+#[case::another_default("default: deny\nallow:\n  - read: \"**\"")]
+#[case::a_rule("default: allow\ndeny:\n  - write: ~/go")]
+fn the_way_to_a_cache_yields_to_the_user_s_policy(#[case] filesystem: &str) {
+    let world = coding();
+    world.write(".config/weave/WARD.md", ward(&format!("## Filesystem\n\n{filesystem}\n")));
+    assert_refused(&hidden(&world, "mkdir ~/go"), "~/go");
 }
 
 #[rstest]
