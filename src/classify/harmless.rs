@@ -19,7 +19,7 @@ const CIPHER_STARTS: &str = "\0GITCRYPT|age-encryption.org/|-----BEGIN AGE ENCRY
 /// Extensions of encrypted files that begin with nothing to know them by.
 const CIPHER_ENDINGS: [&str; 3] = [".enc", ".gpg", ".age"];
 /// The settings of tools, which hold a login only if the user has stored one there.
-const TOOL_SETTINGS: &str = ".npmrc .pypirc config config.json config_default hosts.yml";
+const TOOL_SETTINGS: &str = ".npmrc .pypirc config config.json config_default hosts.yml go.env";
 
 fn content_lines(text: &str) -> impl Iterator<Item = &str> {
     let is_comment = |line: &str| line.starts_with(['#', ';']) || line.starts_with("// ");

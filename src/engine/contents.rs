@@ -4,6 +4,7 @@
 
 use std::path::Path;
 
+use super::Judge;
 use super::file::FileJudge;
 use crate::classify::genre::{self, Genre};
 use crate::classify::harmless;
@@ -86,7 +87,7 @@ impl FileJudge<'_> {
             (Genre::Code, Some(Evidence::Named)) => self.is_tracked(&file.real),
             (_, Some(_)) => false,
             _ if harmless::is_public(&text) || harmless::is_folder_note(name, &text) => true,
-            _ if self.is_users_own(&file.real) && harmless::is_logged_out(name, &text) => true,
+            _ if self.is_a_tools_own(&file.real) && harmless::is_logged_out(name, &text) => true,
             (Genre::Other, None) if harmless::is_plain_text(name, &text) => {
                 self.is_tracked(&file.real)
             }
@@ -94,8 +95,11 @@ impl FileJudge<'_> {
         }
     }
 
-    fn is_users_own(&self, real: &Path) -> bool {
-        real.starts_with(self.judge.host.home()) && !real.starts_with(&self.judge.policies.top)
+    /// Tools keep their settings in the home directory, and Go its defaults in each toolchain.
+    fn is_a_tools_own(&self, real: &Path) -> bool {
+        let Judge { host, policies, .. } = self.judge;
+        real.ends_with("go.env")
+            || (real.starts_with(host.home()) && !real.starts_with(&policies.top))
     }
 
     /// Whether git ignores this file, and not its whole folder, as it does a build or a dependency.

@@ -152,6 +152,16 @@ fn under_the_default_policy(#[case] line: &str, #[case] passes: bool) {
 }
 
 #[rstest]
+#[case("GOPROXY=https://proxy.golang.org,direct\nGOSUMDB=sum.golang.org\n", true)]
+#[case("GOPROXY=https://ci:madeup@proxy.example.com\n", false)]
+fn the_defaults_of_go_open_unless_they_hold_a_login(#[case] text: &str, #[case] opens: bool) {
+    let world = coding();
+    world.write("sdk/go/go.env", text);
+    let run = hidden(&world, "cat ~/sdk/go/go.env");
+    assert_eq!(run.code == 0, opens, "{run:?}");
+}
+
+#[rstest]
 #[case::another_default("default: deny\nallow:\n  - read: \"**\"")]
 #[case::a_rule("default: allow\ndeny:\n  - write: ~/go")]
 fn the_way_to_a_cache_yields_to_the_user_s_policy(#[case] filesystem: &str) {
