@@ -12,15 +12,7 @@ use crate::classify::stored::{self, Evidence, Stored};
 use crate::model::{Destination, Finding, Flow, Hazard, Target};
 use crate::system::limits::engine::{INSPECTED_BYTES, INSPECTED_DEPTH, INSPECTED_SETTINGS_BYTES};
 use crate::system::path::text_name;
-use crate::system::{FileNames, encoding, files, path};
-
-fn text_of(file: &Path, limit: u64) -> Option<String> {
-    // These describe the process that reads them, and some block.
-    if file.starts_with("/proc") || file.starts_with("/sys") {
-        return None;
-    }
-    Some(encoding::decode(&files::read(file, limit).ok()?).into_owned())
-}
+use crate::system::{FileNames, files, path};
 
 /// Why a secret is looked for in a file that no rule names.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -71,7 +63,7 @@ impl FileJudge<'_> {
         if file.real.is_symlink() {
             return true;
         }
-        let Some(text) = text_of(&file.real, INSPECTED_BYTES) else { return false };
+        let Some(text) = files::text(&file.real, INSPECTED_BYTES) else { return false };
         if self.shown(&text).is_some_and(|it| harmless::shows_only_names(&text, &it)) {
             return true;
         }
@@ -156,7 +148,7 @@ impl FileJudge<'_> {
             return None;
         }
         let limit = if genre == Genre::Store { INSPECTED_BYTES } else { INSPECTED_SETTINGS_BYTES };
-        let text = text_of(&file.real, limit)?;
+        let text = files::text(&file.real, limit)?;
         let shown = self.shown(&text);
         let name = text_name(&file.real);
         if shown.as_deref() == Some("") || harmless::is_encrypted(name, &text) {

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::time::SystemTime;
 
-use super::platform;
+use super::{encoding, platform};
 
 /// Opens a regular file. A FIFO or device is refused unopened, since opening one can block.
 pub(crate) fn open(path: &Path) -> io::Result<fs::File> {
@@ -24,6 +24,15 @@ pub(crate) fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
         return Err(io::Error::new(io::ErrorKind::FileTooLarge, cause));
     }
     Ok(bytes)
+}
+
+/// The text of a file as it is now, unless it has more than `limit` bytes.
+pub(crate) fn text(path: &Path, limit: u64) -> Option<String> {
+    // These describe the process that reads them, and some block.
+    if path.starts_with("/proc") || path.starts_with("/sys") {
+        return None;
+    }
+    Some(encoding::decode(&read(path, limit).ok()?).into_owned())
 }
 
 /// Whether `error` only says that nothing is at the path.

@@ -6,8 +6,9 @@ use std::rc::Rc;
 
 use super::held::{Held, Owner};
 use super::redirects::Sink;
-use super::{Provenance, Shell, ShellState, Stream, Text, secrecy, stream};
+use super::{Provenance, Shell, ShellState, Stream, Text, secrecy};
 use crate::model::{Destination, Gap, Sketch};
+use crate::system::files;
 use crate::system::limits::shell as limits;
 
 /// What an environment that cannot be seen is taken to hold, so that a filter can be tried on it.
@@ -43,7 +44,7 @@ impl ShellState {
         let mut settings = Vec::new();
         for loaded in self.loaded.iter() {
             let Loaded::File(path) = loaded else { continue };
-            let Some(content) = stream::stored(path, limits::SETTINGS_BYTES) else { continue };
+            let Some(content) = files::text(path, limits::SETTINGS_BYTES as u64) else { continue };
             let lines = content.lines().filter(|line| !line.trim_start().starts_with('#'));
             let found = lines.filter_map(secrecy::setting);
             settings.extend(found.map(|(name, value)| (name.to_owned(), value.to_owned())));

@@ -5,8 +5,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 use std::rc::Rc;
 
-use super::{Text, secrecy, stream};
+use super::{Text, secrecy};
 use crate::model::{Origin, Target};
+use crate::system::files;
 use crate::system::limits::shell as limits;
 
 /// One command's read of a file, or of the tree with this root.
@@ -80,7 +81,7 @@ fn are_settings_of(file: &Path, text: &str) -> bool {
     let is_setting = |line| secrecy::setting(line).is_some() || secrecy::is_remark(line);
     let is_json = text.starts_with('{');
     (is_json || text.lines().all(is_setting))
-        && stream::stored(file, limits::SETTINGS_BYTES)
+        && files::text(file, limits::SETTINGS_BYTES as u64)
             .is_some_and(|content| content.contains(text.trim()))
 }
 
@@ -150,7 +151,7 @@ impl Held {
 }
 
 fn sets(file: &Path, name: &str) -> bool {
-    let Some(content) = stream::stored(file, limits::SETTINGS_BYTES) else { return false };
+    let Some(content) = files::text(file, limits::SETTINGS_BYTES as u64) else { return false };
     content.lines().filter_map(secrecy::setting).any(|(found, _)| found == name)
 }
 

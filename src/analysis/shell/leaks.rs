@@ -7,8 +7,9 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::held::Owner;
-use super::stream::{self, Filter, Finder, Part};
+use super::stream::{Filter, Finder, Part};
 use super::{Stream, Text, secrecy};
+use crate::system::files;
 use crate::system::limits::shell as limits;
 
 /// The output as it is, and as it would be with another secret.
@@ -43,7 +44,7 @@ fn keeps_names(filter: &Filter) -> Option<Trial> {
 }
 
 fn searched(file: &Path, finder: &Finder) -> Option<Trial> {
-    let content = stream::stored(file, limits::VALUE.most())?;
+    let content = files::text(file, limits::VALUE.most() as u64)?;
     let real = finder(file, &content, &content)?;
     if real.is_empty() {
         return Some(unrelated());
@@ -78,7 +79,7 @@ impl Part {
                 (None, _) => None,
             },
             Self::File(path) => {
-                let content = stream::stored(path, limits::VALUE.most())?;
+                let content = files::text(path, limits::VALUE.most() as u64)?;
                 Some([content.as_str().into(), secrecy::with_other_secrets(&content).into()])
             }
             Self::Filtered(inner, filter) | Self::Traced(inner, Some(filter)) => {
@@ -106,7 +107,7 @@ fn shows([real, other]: &Trial, subject: Subject) -> bool {
     let name = file.file_name().and_then(|name| name.to_str()).unwrap_or("");
     let mut shown = real.keyword().lines().filter(|line| !line.trim().is_empty()).peekable();
     shown.peek().is_some()
-        && stream::stored(file, limits::VALUE.most()).is_some_and(|content| {
+        && files::text(file, limits::VALUE.most() as u64).is_some_and(|content| {
             let lines: HashSet<&str> =
                 content.lines().filter(|it| !secrecy::is_armour(it)).collect();
             // A search may put the file's name and a number before each.

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use super::{Held, Listing, Overlay, Provenance, Text};
 use crate::model::Sketch;
 use crate::system::limits::shell as limits;
-use crate::system::{Cap, Exceeded, encoding, files};
+use crate::system::{Cap, Exceeded, files};
 
 pub(super) type Filter = Rc<dyn Fn(&Text) -> Text>;
 /// What a search prints of the file at a path, or `None` if that is not known. It chooses lines by
@@ -258,15 +258,6 @@ fn content(path: &Path, limit: &'static Cap) -> Text {
         // A program may yet make it.
         Err(_) => Text::unknown(),
     }
-}
-
-/// The text of a file as it is now, unless it has more than `most` bytes.
-pub(super) fn stored(path: &Path, most: usize) -> Option<String> {
-    if path.starts_with("/proc") || path.starts_with("/sys") {
-        return None;
-    }
-    let bytes = files::read(path, most as u64).ok()?;
-    Some(encoding::decode(&bytes).into_owned())
 }
 
 /// An open descriptor that `read` takes lines from.

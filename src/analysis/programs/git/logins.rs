@@ -7,7 +7,6 @@ use super::pathspec;
 use crate::analysis::programs::prelude::*;
 use crate::analysis::shell::{Held, Owner};
 use crate::classify::stored;
-use crate::system::encoding;
 
 const FILE_NAME: &str = "config";
 
@@ -74,8 +73,8 @@ fn settings(run: &Run, is_local: bool) -> Vec<(String, String)> {
     };
     let own = run.shell.overlay.budget.git.shared_dir(&top).map(|dir| dir.join(FILE_NAME));
     let holds_login = |file: &Path| {
-        let bytes = files::read(file, limits::SETTINGS_BYTES as u64).unwrap_or_default();
-        !stored::secrets(FILE_NAME, &encoding::decode(&bytes)).is_empty()
+        files::text(file, limits::SETTINGS_BYTES as u64)
+            .is_some_and(|text| !stored::secrets(FILE_NAME, &text).is_empty())
     };
     if !own.is_some_and(|own| holds_login(&own))
         && !holds_login(&run.shell.host.home().join(".gitconfig"))
