@@ -52,11 +52,13 @@ fn ansible_line(words: &[Text]) -> Option<Text> {
     if module.is_none_or(|module| module.after_last('.') != "file") {
         return Some(given);
     }
+    if !given.contains("state=absent") {
+        return None;
+    }
     let settings = given.split(' ');
     let mut paths = settings.iter().filter_map(|setting| setting.split_once('='));
     let (_, path) = paths.find(|(name, _)| among("path dest name", name))?;
-    let line = given.with(Sketch::from("rm -rf ").and(path));
-    if given.contains("state=absent") { Some(line) } else { None }
+    Some(given.with(Sketch::from("rm -rf ").and(path)))
 }
 
 /// The value of the option whose first name is `line`.
