@@ -38,6 +38,6 @@ pub(crate) fn run(gate: &Gate, launch: Launch) -> String {
 }
 
 #[cfg(not(unix))]
-pub(crate) fn run(_: &Gate, _: Launch) -> String {
-    "it needs Linux".to_owned()
+pub(crate) fn run(_: &Gate, launch: Launch) -> String {
+    match *launch.command.0 {}
 }

@@ -20,7 +20,7 @@ pub(crate) fn check() -> Result<(), Failure> {
 }
 
 /// No command gets this far.
-pub(crate) struct Pending<'a>(&'a Infallible);
+pub(crate) struct Pending<'a>(pub(crate) &'a Infallible);
 
 impl Pending<'_> {
     pub(crate) fn start(self, _: &dyn Arbiter) -> ! {
