@@ -170,21 +170,21 @@ fn the_model_hears_of_the_base_and_the_user_of_its_changes() {
 #[test]
 fn the_policy_of_a_package_extends_from_its_own_directory() {
     let world = World::new().with_policy(deny(&["write: ./lock"]));
-    world.write("project/shared/rules.md", deny(&["write: ./config/**"]));
-    world.write("project/shared/draft.md", deny(&["write: ./config/**"]));
-    world.write("project/packages/a/WARD.md", extending("../../shared/rules.md"));
+    world.write("project/company/rules.md", deny(&["write: ./config/**"]));
+    world.write("project/company/draft.md", deny(&["write: ./config/**"]));
+    world.write("project/packages/a/WARD.md", extending("../../company/rules.md"));
     world.write("project/packages/a/config/b", "");
     commit_all(&world);
     let table = "
         deny  touch packages/a/config/c
         deny  find . -name b -delete
         allow touch config/c
-        ask   echo >> shared/rules.md
-        ask   rm -r shared
-        ask   mv shared common
-        ask   find shared -name 'r*' -delete
-        allow find shared -name 'd*' -delete
-        allow echo >> shared/draft.md";
+        ask   echo >> company/rules.md
+        ask   rm -r company
+        ask   mv company common
+        ask   find company -name 'r*' -delete
+        allow find company -name 'd*' -delete
+        allow echo >> company/draft.md";
     assert_verdicts(&world, "project", table);
 }
 
