@@ -5,6 +5,9 @@ use rstest::rstest;
 use super::{after, assert_passes, assert_refused, coding, hidden, prepare, shown};
 use crate::world::{World, deny};
 
+/// Detached housekeeping is refused in another repository, and git races it for its lock.
+const IN_THE_FOREGROUND: &str = "git config --global gc.autoDetach false";
+
 /// On `main`, with a branch `other` that changes the policy and what it protects.
 fn branched() -> World {
     let world = World::furnished().with_policy(deny(&["write: ./config/**", "write: ./.git"]));
@@ -75,6 +78,7 @@ fn git_keeps_its_books_wherever_it_is_started_from() {
 fn the_default_policy_lets_git_work(#[case] line: &str) {
     let world = coding();
     prepare(&world, "git add WARD.md; git commit -qm policy; git init -q --bare ~/remote.git");
+    prepare(&world, IN_THE_FOREGROUND);
     assert_passes(&shown(&world, line));
 }
 
@@ -82,6 +86,7 @@ fn the_default_policy_lets_git_work(#[case] line: &str) {
 fn showing_git_opens_no_other_repository_to_another_program() {
     let world = coding();
     prepare(&world, "git clone -q . ~/other");
+    prepare(&world, IN_THE_FOREGROUND);
     assert_passes(&shown(&world, "git -C ~/other commit -q --allow-empty -m more"));
     assert_refused(&after(&world, "git status", "git -C ~/other branch topic"), "~/other/.git");
 }
